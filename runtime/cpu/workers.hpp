@@ -10,44 +10,49 @@
 
 namespace wick::rt {
 
-/// Decides how many threads run the parallel loops. A loop ends when its last thread does, so one that has lost its
-/// core to another program holds up each loop for milliseconds. Then fewer threads are faster. Only the running is
-/// affected: work is cut up in the same way, and gives the same bits.
+/// Decides how many threads run the parallel loops. Fewer are faster where one has lost its core to another program and
+/// holds up each loop for milliseconds, and where loops are so short that moving their data between cores costs more
+/// than it saves. Only the running is affected: work is cut up in the same way, and gives the same bits.
 class Workers {
  public:
-  explicit Workers(int most) : most_(most), count_(most) {}
+  explicit Workers(int most) : most_(most), count_(most), settled_(most) {}
 
   [[nodiscard]] int count() const { return count_; }
-  [[nodiscard]] bool isDue(double now) const { return most_ > 1 && now >= since_ + period; }
+  /// Counts a loop that starts at this time, in seconds, and says whether it is time for a review.
+  bool countLoop(double now) { return ++loops_ > 0 && most_ > 1 && now >= since_ + period; }
 
-  /// Takes the time in seconds, and how often the system has interrupted a thread so far.
+  /// Takes how often the system has interrupted a thread so far. Now and then it tries another count for one period.
   void review(double now, long interruptions) {
-    const bool crowded = static_cast<double>(interruptions - interruptions_) > 2 + 50 * (now - since_);
-    if (count_ > 1 && crowded) {
-      count_ /= 2;
+    const double pace = static_cast<double>(loops_) / (now - since_);
+    const bool crowded = count_ > 1 && static_cast<double>(interruptions - interruptions_) > 2 + 50 * (now - since_);
+    if (crowded || count_ != settled_) {
+      const bool better = !crowded && (settledPace_ < briskPace ? count_ > settled_ : pace > settledPace_);
+      if (!better) upwards_ = count_ < settled_;
+      count_ = settled_ = better ? count_ : count_ == settled_ ? count_ / 2 : settled_;
+      patience_ = better ? period : patience_ < 2 ? 4 * patience_ : patience_;
       retry_ = now + patience_;
-      patience_ = patience_ < 2 ? 2 * patience_ : patience_;
-    } else if (count_ < most_ && now >= retry_) {
-      count_ = 2 * count_ < most_ ? 2 * count_ : most_;
-    } else if (now >= retry_ + patience_) {
-      patience_ = period;
+    } else if (now >= retry_) {
+      settledPace_ = pace;
+      const bool fewer = pace >= briskPace && count_ > 1 && (count_ == most_ || !upwards_);
+      count_ = fewer ? count_ / 2 : 2 * count_ < most_ ? 2 * count_ : most_;
     }
-    since_ = now;
-    interruptions_ = interruptions;
+    since_ = now, loops_ = 0, interruptions_ = interruptions;
   }
 
  private:
-  static constexpr double period = 0.04;
-  int most_, count_;
-  double since_ = 0, retry_ = 0, patience_ = period;
-  long interruptions_ = 0;
+  // Below this many loops a second, a period is not a fair sample of a step, and more threads are taken to be better.
+  static constexpr double period = 0.04, briskPace = 4000;
+  int most_, count_, settled_;
+  bool upwards_ = false;  // whether the next trial has more threads
+  double since_ = 0, retry_ = 0, patience_ = period, settledPace_ = 0;
+  long loops_ = 0, interruptions_ = 0;
 };
 
 /// The number of threads for the next parallel loop.
 inline int workers() {
 #ifdef _OPENMP
   thread_local Workers policy(omp_get_max_threads());
-  if (rusage usage{}; policy.isDue(steadySeconds()) && getrusage(RUSAGE_SELF, &usage) == 0)
+  if (rusage usage{}; policy.countLoop(steadySeconds()) && getrusage(RUSAGE_SELF, &usage) == 0)
     policy.review(steadySeconds(), usage.ru_nivcsw);
   return policy.count();
 #else

@@ -1,31 +1,51 @@
 #include <doctest/doctest.h>
 
+#include <functional>
 #include <wick/runtime/cpu/workers.hpp>
 
 namespace {
 
-/// The mean number of workers over some seconds on a machine with `free` cores to spare. Each thread beyond those is
-/// interrupted 200 times a second.
-double meanWorkers(wick::rt::Workers& workers, double& now, long& interruptions, int free, int seconds) {
-  double sum = 0;
-  for (int step = 0; step < 100 * seconds; ++step) {
-    now += 0.01;
-    if (workers.count() > free) interruptions += 2L * (workers.count() - free);
-    if (workers.isDue(now)) workers.review(now, interruptions);
-    sum += workers.count();
+/// A program of parallel loops on a machine of eight cores.
+struct SimulatedLoops {
+  wick::rt::Workers workers{8};
+  double now = 1000;
+  double interruptions = 0;
+
+  /// The mean number of workers over some seconds. Each thread beyond `free` is interrupted 200 times a second.
+  double meanWorkers(int free, double seconds, const std::function<double(int)>& loopSeconds) {
+    double sum = 0;
+    const double start = now;
+    while (now < start + seconds) {
+      if (workers.countLoop(now)) workers.review(now, static_cast<long>(interruptions));
+      const double took = loopSeconds(workers.count());
+      if (workers.count() > free) interruptions += 200 * took * (workers.count() - free);
+      sum += took * workers.count();
+      now += took;
+    }
+    return sum / (now - start);
   }
-  return sum / (100 * seconds);
-}
+};
 
 }  // namespace
 
 TEST_CASE("parallel loops use fewer threads while the machine is busy, and all of them again afterwards") {
-  wick::rt::Workers workers(8);
-  double now = 1000;
-  long interruptions = 0;
-  CHECK(meanWorkers(workers, now, interruptions, 8, 5) == 8);
-  meanWorkers(workers, now, interruptions, 2, 5);
-  CHECK(meanWorkers(workers, now, interruptions, 2, 20) == doctest::Approx(2).epsilon(0.03));
-  meanWorkers(workers, now, interruptions, 8, 4);
-  CHECK(meanWorkers(workers, now, interruptions, 8, 5) == 8);
+  const auto loop = [](int) { return 0.01; };
+  SimulatedLoops program;
+  CHECK(program.meanWorkers(8, 5, loop) == doctest::Approx(8));
+  program.meanWorkers(2, 5, loop);
+  CHECK(program.meanWorkers(2, 20, loop) == doctest::Approx(2).epsilon(0.03));
+  program.meanWorkers(8, 4, loop);
+  CHECK(program.meanWorkers(8, 5, loop) == doctest::Approx(8));
+}
+
+TEST_CASE("short loops settle on the number of threads that runs them fastest, and follow it when it changes") {
+  SimulatedLoops program;
+  for (const int best : {8, 1, 4, 2, 8}) {
+    INFO("best: ", best);
+    const auto loop = [best](int threads) {
+      return 4e-5 * (static_cast<double>(best) / threads + 1.0 * threads / best) / 2;
+    };
+    program.meanWorkers(8, 8, loop);
+    CHECK(program.meanWorkers(8, 10, loop) == doctest::Approx(best).epsilon(0.03));
+  }
 }
