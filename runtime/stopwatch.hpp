@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdlib>
 #include <vector>
 
 #include <wick/runtime/clock.hpp>
@@ -35,7 +35,11 @@ class Stopwatch {
   /// The median time of the timed trips, in milliseconds.
   double medianMs() {
     if (trips_.empty()) fail("the stopwatch has not timed any trips");
-    std::sort(trips_.begin(), trips_.end());
+    // Quicker to compile than std::sort.
+    std::qsort(trips_.data(), trips_.size(), sizeof(double), [](const void* a, const void* b) {
+      const double first = *static_cast<const double*>(a), second = *static_cast<const double*>(b);
+      return first < second ? -1 : first > second ? 1 : 0;
+    });
     return 1000 * (trips_[(trips_.size() - 1) / 2] + trips_[trips_.size() / 2]) / 2;
   }
 

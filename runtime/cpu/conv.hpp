@@ -88,7 +88,7 @@ struct RegionProduct {
         if (transposes)
           a = {space.rows + tile * ConvSpace<T>::tileSize + greater(row + tileRows - side.channels, 0), 1,
                evenOffsets<tileRows>.data()};
-        const EvenSplit some = packs ? EvenSplit(tiles[tile].size(), 1) : tiles;
+        const int64_t some = packs ? tiles[tile].size() : rows.size();
         for (int64_t p = 0; p < count; ++p) {
           const Panel<T> b =
               packs ? Panel<T>{space.strip + p * pitch, evenOffsets<width>.data(), strip[p].width}
@@ -142,7 +142,7 @@ struct RegionProduct {
         for (int64_t i = 0; i < k.size(); ++i)
           gatherRow(source + terms.sources[k.begin + i], from, count, space.strip + i * width);
         const Rows<T> a{weights + first * side.weightStride, side.weightStride, terms.weights + k.begin};
-        multiplyPanel(EvenSplit::atMost(tileRows, rows), k.size(), a, b, result, width, block > 0);
+        multiplyPanel(rows, k.size(), a, b, result, width, block > 0);
       }
       for (int64_t i = 0; i < rows; ++i)
         for (int64_t j = 0; j < count; ++j) target[(first + i) * side.channelStride + to[j]] = result[i * width + j];

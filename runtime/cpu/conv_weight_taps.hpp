@@ -40,9 +40,8 @@ void sumTap(const ConvRegion& region, int64_t filters, int64_t channels, Matrix<
     }
     for (int64_t tile = 0; tile < tiles.parts(); ++tile) {
       const Rows<T> a{&dy(tiles[tile].begin, 0), dy.rowStride, dyAt};
-      const EvenSplit one(tiles[tile].size(), 1);
       for (int64_t p = 0; p < panels.parts(); ++p)
-        multiplyPanel(one, depth, a, {strip + p * pitch, evenOffsets<width>.data(), panels[p].size()},
+        multiplyPanel(tiles[tile].size(), depth, a, {strip + p * pitch, evenOffsets<width>.data(), panels[p].size()},
                       &sums(tiles[tile].begin, panels[p].begin), sums.rowStride, block > 0);
     }
   }

@@ -35,10 +35,13 @@ struct Product {
   /// About what `multiplyByPanels` costs, in vector multiply-adds.
   [[nodiscard]] double panelCost() const {
     const bool whole = n >= lanes<T>;
-    const int64_t reading = whole && b.columnStride == 1 ? 2 : whole && b.rowStride == 1 ? 6 : 2 * lesser(n, lanes<T>);
+    const int64_t reading = whole && b.columnStride == 1 ? (m > rowsWorthPacking ? 5 : 2)
+                            : whole && b.rowStride == 1  ? 7
+                                                         : 2 * lesser(n, lanes<T>);
     const int64_t perVector = k * (n > lanes<T> ? m + reading : m * 3 / 2 + reading);
-    const int64_t storing = storesVectors() ? 0 : 6 * m * n * piecesOf(k, blockDepth);
-    return static_cast<double>(perVector) * static_cast<double>(piecesOf(n, lanes<T>)) + static_cast<double>(storing);
+    const int64_t copying = storesVectors() ? 0 : whole && m >= lanes<T> ? 8 : 4 * lesser(n, lanes<T>);
+    const int64_t storing = copying * m * (2 * piecesOf(k, blockDepth) - 1);
+    return static_cast<double>(perVector + storing) * static_cast<double>(piecesOf(n, lanes<T>));
   }
 
   /// Whether `multiplyByDots` applies.
@@ -100,8 +103,8 @@ void multiplyBlock(const Product<T>& p, bool add, ProductSpace<T>& space, Epilog
   if (p.m == 1 && !packsA && !packsB && p.storesVectors()) {  // one row needs a wide tile to keep the adders busy
     const EvenSplit strips = EvenSplit::atMost(8 * lanes<T>, p.n, lanes<T>);
     for (int64_t j = 0; j < strips.parts(); ++j)
-      outerTile<T, 1, 8>(p.k, {p.a.data, 0, aOffsets}, {&p.b(0, strips[j].begin), bOffsets, strips[j].size()},
-                         &p.c(0, strips[j].begin), 0, add);
+      outerTiles<T, 1, 8>(1, p.k, {p.a.data, 0, aOffsets}, {&p.b(0, strips[j].begin), bOffsets, strips[j].size()},
+                          &p.c(0, strips[j].begin), 0, add);
     return finish({{0, 1}, {0, p.n}});
   }
 
@@ -114,7 +117,6 @@ void multiplyBlock(const Product<T>& p, bool add, ProductSpace<T>& space, Epilog
   const EvenSplit groups = EvenSplit::atMost(ProductSpace<T>::groupRows, p.m, tileRows);
   for (int64_t group = 0; group < groups.parts(); ++group) {
     const Interval rows = groups[group];
-    const EvenSplit tiles = EvenSplit::atMost(tileRows, rows.size());
     if (packsA) packBlock(rows.size(), p.k, p.a.from(rows.begin, 0), space.rows, blockDepth);
     const Rows<T> a{packsA ? space.rows : &p.a(rows.begin, 0), packsA ? blockDepth : p.a.rowStride, aOffsets};
     for (int64_t panel = 0; panel < panels.parts(); ++panel) {
@@ -123,11 +125,12 @@ void multiplyBlock(const Product<T>& p, bool add, ProductSpace<T>& space, Epilog
                        greater(columns.size(), lanes<T>)};
       const Matrix<T> c = p.c.from(rows.begin, columns.begin);
       if (p.storesVectors()) {
-        multiplyPanel(tiles, p.k, a, b, c.data, c.rowStride, add);
+        multiplyPanel(rows.size(), p.k, a, b, c.data, c.rowStride, add);
         continue;
       }
-      multiplyPanel(tiles, p.k, a, b, space.result, width, false);
-      storeBlock<T>(rows.size(), columns.size(), {space.result, width, 1}, c, add);
+      if (add) packBlock<T>(rows.size(), columns.size(), {c.data, c.rowStride, c.columnStride}, space.result, width);
+      multiplyPanel(rows.size(), p.k, a, b, space.result, width, add);
+      storeBlock<T>(rows.size(), columns.size(), {space.result, width, 1}, c);
     }
     finish({rows, {0, p.n}});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <wick/runtime/cpu/matrix.hpp>
 #include <wick/runtime/cpu/parallel.hpp>
@@ -81,12 +82,14 @@ void clearBlock(int64_t rows, int64_t columns, Matrix<T> c) {
     for (int64_t j = 0; j < columns; ++j) c(i, j) = 0;
 }
 
-/// to = from, or to += from, one element at a time and in the order in which `to` lies in memory.
+/// Copies a row-major block to one with any strides, in the order in which that lies in memory.
 template <class T>
-void storeBlock(int64_t rows, int64_t columns, Matrix<const T> from, Matrix<T> to, bool add) {
-  if (to.rowStride < to.columnStride) return storeBlock(columns, rows, from.transposed(), to.transposed(), add);
+void storeBlock(int64_t rows, int64_t columns, Matrix<const T> from, Matrix<T> to) {
+  if (to.rowStride == 1 && lesser(rows, columns) >= lanes<T>)
+    return packBlock(columns, rows, from.transposed(), to.data, to.columnStride);  // NOLINT(*-call-argument)
+  if (to.rowStride < to.columnStride) std::swap(rows, columns), from = from.transposed(), to = to.transposed();
   for (int64_t i = 0; i < rows; ++i)
-    for (int64_t j = 0; j < columns; ++j) to(i, j) = add ? to(i, j) + from(i, j) : from(i, j);
+    for (int64_t j = 0; j < columns; ++j) to(i, j) = from(i, j);
 }
 
 }  // namespace wick::rt
