@@ -119,7 +119,7 @@ class Joiner {
       const auto store = std::ranges::find_if(nest.stores, [&](const Store& s) { return s.target.value == source; });
       // Slices of one tensor count as shared data, but a bias or a scalar does not.
       related = related || store != nest.stores.end() ||
-                (firstReads.contains(source) && provablyAtMost(elements, numel(graph_.type(source).shape)));
+                (firstReads.contains(source) && estimate(elements) <= estimate(numel(graph_.type(source).shape)));
       if (store == nest.stores.end()) return expr;
       legal = legal && !partedOutputs_.contains(source) && samePosition(store->target, expr->load);
       return store->value;

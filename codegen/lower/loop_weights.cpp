@@ -2,6 +2,7 @@
 #include <wick/codegen/lower/loop_weights.hpp>
 #include <wick/staging/graph/control.hpp>
 #include <wick/staging/graph/walk.hpp>
+#include <wick/staging/record/checks.hpp>
 #include <wick/tensor/primitives.hpp>
 
 #include <algorithm>
@@ -45,6 +46,14 @@ class WeightCopier {
                                              dimOf(graph_, node.inputs[0]).bounds().high >= fewestTripsForACopy);
   }
 
+  /// Whether a view may rely on a check that the loop has made by now, and so must not be read before the loop.
+  bool mayNeedACheck(const Shape& key, const Shape& source, RegionId body) const {
+    const auto known = [](const Dim& size) { return size.constant().has_value(); };
+    const bool whole = key[3] == 0 && key[2] == key[0] && key[0] * key[1] == numel(source);
+    return !whole && !(std::ranges::all_of(key, known) && std::ranges::all_of(source, known)) &&
+           std::ranges::any_of(graph_[body].nodes, [&](NodeId id) { return graph_[id].primitive == &prim::require; });
+  }
+
   void consider(NodeId id) {
     const std::vector<Claim::Input>& needs = program_.claimed.at(id).claim.inputs;
     if (needs.size() != 2 || !needs[1].acceptsStrides) return;
@@ -70,7 +79,7 @@ class WeightCopier {
     };
     check(access.value);
     forEachSymbol(key, check);
-    if (!invariant) return;
+    if (!invariant || mayNeedACheck(key, graph_.type(access.value).shape, graph_[output].region)) return;
 
     std::vector<Copy>& copies = copies_[open_.back().second];
     auto known = std::ranges::find_if(

@@ -31,6 +31,8 @@ class ProjectionBatcher {
     const Node* slice = graph_.definedBy(editor_.withoutReshapes(product.inputs[side]), prim::slice);
     const Value matrix = product.inputs[1 - side];
     if (slice == nullptr || !isRowOfTheTrip(*slice) || !isInvariant(matrix) || !pays(rows, in, out)) return false;
+    // Sizes that only a check inside the loop makes equal may differ before it.
+    if (graph_.type(matrix).shape[side] != in || numel(graph_.type(slice->outputs[0]).shape) != rows * in) return false;
 
     const LoopEditor::Place before{loop_};
     const Value whole = slice->inputs[0];
@@ -53,7 +55,7 @@ class ProjectionBatcher {
     const Attributes& at = slice.attributes;
     return at.get<int64_t>("axis") == 0 && at.get<Dim>("length") == 1 && editor_.isOutside(slice.inputs[0], loop_) &&
            !editor_.isOutside({at.get<Dim>("start")}, loop_) &&
-           editor_.expanded(graph_.type(slice.inputs[0]).shape[0]) == trips_;
+           Dim::max(editor_.expanded(graph_.type(slice.inputs[0]).shape[0]), 0) == trips_;
   }
 
   bool isInvariant(Value matrix) const {

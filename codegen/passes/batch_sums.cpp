@@ -87,6 +87,17 @@ class SumBatcher {
     return permute != nullptr && permute->attributes.get<Integers>("order") == Integers{1, 0} ? permute : nullptr;
   }
 
+  /// A matrix, less the reshapes that only give one of its sides another symbol.
+  Value withoutRenaming(Value matrix) const {
+    while (const Node* reshape = soleUseOf(matrix, prim::reshape)) {
+      const Shape& from = graph_.type(reshape->inputs[0]).shape;
+      const Shape& to = graph_.type(matrix).shape;
+      if (from.size() != 2 || to.size() != 2 || (from[0] != to[0] && from[1] != to[1])) break;
+      matrix = reshape->inputs[0];
+    }
+    return matrix;
+  }
+
   Factor factorOf(Value matrix, bool transposed, RegionId region) const {
     const Shape& shape = graph_.type(matrix).shape;
     Factor factor{matrix, transposed && shape[1] != 1, shape[transposed ? 0 : 1]};
@@ -118,11 +129,15 @@ class SumBatcher {
   /// The sum of a term over all its runs, if it is a product that pays to batch.
   Value batchProduct(const Accumulator::Addition& addition) {
     Value term = addition.term;
-    while (const Node* reshape = soleUseOf(term, prim::reshape)) term = reshape->inputs[0];
-    Value inner = term;
+    // With no trips, nothing has checked that sizes with different symbols are equal.
+    while (const Node* reshape = soleUseOf(term, prim::reshape)) {
+      if (numel(graph_.type(reshape->inputs[0]).shape) != numel(graph_.type(term).shape)) break;
+      term = reshape->inputs[0];
+    }
+    Value inner = withoutRenaming(term);
     bool swapped = false;
     for (; editor_.uses(inner).size() == 1 && transposeIn(inner) != nullptr; swapped = !swapped)
-      inner = transposeIn(inner)->inputs[0];
+      inner = withoutRenaming(transposeIn(inner)->inputs[0]);
     const Node* product = soleUseOf(inner, prim::matmul);
     if (product == nullptr || graph_.type(term).rank() != 2) return {};
     const Shape& shape = graph_.type(term).shape;
@@ -148,7 +163,7 @@ class SumBatcher {
                       : Dim::floorDiv(graph_.symbol(offset), kept.width);
     }
     const std::array tapes{tapeFor(factors[0], addition.node, firstRow), tapeFor(factors[1], addition.node, firstRow)};
-    const Dim allRows = runs ? *runs * rows : rowsOn(tapes[0], factors[0].width);
+    const Dim allRows = runs ? *runs * rows : rowsOn(tapes[0], shape[0]);
     const Type& type = graph_.type(term);
     const Value left = editor_.transposed(after_, read(tapes[0], type, {allRows, shape[0]}));
     const Value right = read(tapes[1], type, {allRows, shape[1]});

@@ -30,6 +30,14 @@ Key keyOf(const Graph& graph, const Node& node) {
   return {std::move(inputs), node.primitive, toText(node.attributes)};
 }
 
+/// Merging two sizes can show that a check must fail. Staging would have rejected it, had it known.
+void rejectIfFalse(const Node& check) {
+  const Attributes& at = check.attributes;
+  if (at.get<std::string>("relation") != "==" || !provablyDiffer(at.get<Dim>("a"), at.get<Dim>("b"))) return;
+  const auto& message = at.get<std::string>("message");
+  throw Error(check.origin.line, message.substr(0, message.rfind(" ($a against $b)")));
+}
+
 void mergeIn(Graph& graph, RegionId id, Known& known, Substitution& merged) {
   Region& region = graph[id];
   for (const Value param : region.params) graph[param].type = merged(graph.type(param));
@@ -38,6 +46,7 @@ void mergeIn(Graph& graph, RegionId id, Known& known, Substitution& merged) {
   for (const NodeId nodeId : region.nodes) {
     Node& node = graph[nodeId];
     merged.applyTo(node);
+    if (node.primitive == &prim::require) rejectIfFalse(node);
     for (const RegionId inner : node.regions) mergeIn(graph, inner, known, merged);
     // Filling a tensor again is cheaper than keeping it, and lets each be updated in place.
     const bool computes = node.primitive->shape && !node.primitive->effect && !isFill(graph, node);

@@ -30,6 +30,13 @@ bool keepsCount(const Subject& at) {
   return numel(at.output().shape) == numel(at.graph.type(at.inner().inputs[0]).shape);
 }
 
+/// Only a constant 1 broadcasts, so a size that the inner broadcast found to be 1 needs that broadcast.
+bool findsNoOnes(const Subject& at) {
+  const Shape& own = at.graph.type(at.inner().inputs[0]).shape;
+  return std::equal(own.rbegin(), own.rend(), at.input(0).shape.rbegin(),
+                    [](const Dim& before, const Dim& after) { return before == 1 || after != 1; });
+}
+
 bool coversAll(const Subject& at) {
   const Attributes& attributes = at.node.attributes;
   return attributes.get<Dim>("start") == 0 && attributes.get<int64_t>("step") == 1 &&
@@ -80,7 +87,7 @@ constexpr auto identities = std::to_array<Identity>({
     {"reshape(reshape(x))", "reshape(x)", keepsCount},
     {"permute(permute(x))", "x", restoresOrder},
     {"permute(permute(x))", "permute(x)"},
-    {"broadcast(broadcast(x))", "broadcast(x)"},
+    {"broadcast(broadcast(x))", "broadcast(x)", findsNoOnes},
     {"slice(x)", "x", coversAll},
     {"slice_set(x, y)", "y", coversAll},
     {"slice_add(0, y)", "y", coversAll},

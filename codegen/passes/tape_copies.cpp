@@ -35,7 +35,7 @@ Value tapeWithRows(const Graph& graph, const LoopEditor& editor, NodeId loop, co
   const Dim row = editor.expanded(at.get<Dim>("start"));
   const Dim trip = graph.symbol(graph[graph[loop].regions[0]].params[0]);
   if (at.get<int64_t>("axis") != 0 || at.get<Dim>("length") != 1 || (row != trip && row != *trips - 1 - trip) ||
-      editor.expanded(graph.type(stack.current).shape[0]) != *trips)
+      Dim::max(editor.expanded(graph.type(stack.current).shape[0]), 0) != *trips)
     return {};
   const Value part = editor.withoutReshapes(fill->inputs[1]);
   const Dim size = editor.expanded(numel(graph.type(part).shape));

@@ -254,6 +254,18 @@ TEST_SUITE("loops") {
     CHECK(repeatedProducts(printUnthreadedSum) == 1);
   }
 
+  TEST_CASE("products leave a loop whose length and batch are read at run time") {
+    const auto snippet = [] {
+      const T x = uneven({arg<int64_t>("length", 5), arg<int64_t>("batch", 3), width});
+      const auto loss = [&](const T& w) {
+        const auto step = [&](const T& h, const Int& i) { return tanh(matmul(x[i], w) + linear(h, w)); };
+        return sum(repeated(x.size(0), uneven({x.shape()[1], width}), step));
+      };
+      printElements(grad(loss)(uneven({width, width})));
+    };
+    CHECK(repeatedProducts(snippet) == 2);
+  }
+
   TEST_CASE("a checkpointed loop keeps the rows of one block at a time") {
     Graph graph = stage(gradientsOf({rarerLoopCases()[0]}));
     runPasses(graph, defaultPasses());
