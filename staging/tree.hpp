@@ -4,8 +4,10 @@
 
 #include <boost/hana/accessors.hpp>
 #include <boost/hana/adapt_struct.hpp>
+#include <boost/hana/at.hpp>
 #include <boost/hana/define_struct.hpp>
 #include <boost/hana/for_each.hpp>
+#include <boost/hana/length.hpp>
 #include <boost/hana/pair.hpp>
 #include <boost/hana/string.hpp>
 #include <boost/hana/tuple.hpp>
@@ -66,6 +68,14 @@ struct IgnoreChild {
 template <class T>
 concept NamesChildren = requires(T& tree) { T::forEachChild(tree, IgnoreChild()); };
 
+/// One member of a Hana struct. These are constants so that an unoptimised snippet compiles none of Hana's functions.
+template <class Struct, size_t Index>
+struct MemberOf {
+  static constexpr auto accessor = boost::hana::at_c<Index>(boost::hana::accessors<Struct>());
+  static constexpr const char* name = boost::hana::first(accessor).c_str();
+  static constexpr auto in = boost::hana::second(accessor);
+};
+
 /// Gives parameters new values, and keeps those that were tied so.
 class ParameterRebinder {
  public:
@@ -92,9 +102,11 @@ void forEachLeaf(Tree& tree, Visitor&& visit, const std::string& path = {}) {
     Plain::forEachChild(
         tree, [&](const std::string& name, auto& child) { forEachLeaf(child, visit, detail::childPath(path, name)); });
   } else if constexpr (hana::Struct<Plain>::value) {
-    hana::for_each(hana::accessors<Plain>(), [&](auto member) {
-      forEachLeaf(hana::second(member)(tree), visit, detail::childPath(path, hana::first(member).c_str()));
-    });
+    [&]<size_t... I>(std::index_sequence<I...>) {
+      (forEachLeaf(detail::MemberOf<Plain, I>::in(tree), visit,
+                   detail::childPath(path, detail::MemberOf<Plain, I>::name)),
+       ...);
+    }(std::make_index_sequence<decltype(hana::length(hana::accessors<Plain>()))::value>());
   } else if constexpr (detail::isA<Plain, std::optional>) {
     if (tree) forEachLeaf(*tree, visit, path);
   } else if constexpr (detail::isA<Plain, hana::tuple>) {

@@ -40,6 +40,6 @@ file(GENERATE OUTPUT installation.cpp INPUT "${CMAKE_CURRENT_BINARY_DIR}/install
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wick_command ${sources} "${CMAKE_CURRENT_BINARY_DIR}/installation.cpp")
-target_link_libraries(wick_command PRIVATE wick CLI11::CLI11)
+target_link_libraries(wick_command PRIVATE ${allocator} wick CLI11::CLI11)
 set_target_properties(wick_command PROPERTIES OUTPUT_NAME wick RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_dependencies(wick_command wick_stager wick_prelude)

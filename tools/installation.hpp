@@ -14,6 +14,7 @@ struct Installation {
   std::string precompiledPrelude;
   std::string stagerMain;  ///< An object file.
   std::string library;
+  std::string allocator;  ///< A library that replaces `malloc`, if one was found.
 };
 
 /// This build's. CMake writes the definition from installation.cpp.in.

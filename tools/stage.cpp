@@ -16,6 +16,7 @@ namespace fs = std::filesystem;
 
 CompileCommand stagerCommand(const Installation& wick, const std::vector<std::string>& includeFolders) {
   CompileCommand command{wick.compiler, wick.flags, {"-x", "none", wick.stagerMain, wick.library}};
+  if (!wick.allocator.empty()) command.libraries.push_back(wick.allocator);
   for (const std::string& folder : includeFolders) command.flags.push_back("-I" + fs::absolute(folder).native());
   command.flags.insert(command.flags.end(), {"-include", wick.prelude, "-x", "c++"});
   command.libraries.insert(command.libraries.end(),

@@ -1,6 +1,7 @@
 #include <wick/codegen/emit/spelling.hpp>
 #include <wick/codegen/fold/groups.hpp>
 #include <wick/codegen/fold/layers.hpp>
+#include <wick/codegen/plan/arena.hpp>
 
 #include <fmt/format.h>
 
@@ -260,17 +261,18 @@ void Layers::declareFinders(Code& code) {
   for (LayerType* type : types_) {
     for (const LayerType::Member& member : type->members) {
       const Array& array = scope_.plan.arrays[member.example];
-      const std::string found = scope_.backend.arrayAt(array.dtype, array.placement, "offset");
+      const std::string found =
+          scope_.backend.arrayAt(array.dtype, array.placement, fmt::format("int64_t{{{}}} * place", cacheLine));
       if (isUniform(*type)) {
         type->finder = scope_.file.names.fresh(type->noun + "_at");
-        code.line(fmt::format("const auto {} = [&](auto... offset) {{ return {}{{{}...}}; }};", type->finder,
-                              type->name, found));
+        code.line(fmt::format("const auto {} = [&](auto... place) {{ return {}{{{}...}}; }};", type->finder, type->name,
+                              found));
         break;
       }
       std::string& finder = finders_[{array.dtype.cType(), array.placement}];
       if (!finder.empty()) continue;
       finder = scope_.file.names.fresh("at");
-      code.line(fmt::format("const auto {} = [&](int64_t offset) {{ return {}; }};", finder, found));
+      code.line(fmt::format("const auto {} = [&](int64_t place) {{ return {}; }};", finder, found));
     }
   }
 }
@@ -281,7 +283,7 @@ void Layers::writeFields(Code& code, const Layer& layer, const std::string& head
   for (const LayerType::Member& member : layer.type->members) {
     const auto found = member.arrays.find(&layer);
     const Array& array = scope_.plan.arrays[found != member.arrays.end() ? found->second : member.example];
-    std::string place = std::to_string(found != member.arrays.end() ? array.offset.value_or(0) : 0);
+    std::string place = std::to_string(found != member.arrays.end() ? array.offset.value_or(0) / cacheLine : 0);
     if (maker.empty()) place = fmt::format("{}({})", finders_.at({array.dtype.cType(), array.placement}), place);
     places.push_back(layer.children.empty() ? place : fmt::format(".{} = {}", member.name, place));
   }
@@ -302,7 +304,7 @@ void Layers::writeFields(Code& code, const Layer& layer, const std::string& head
 void Layers::declare(Code& code) {
   if (types_.empty()) return;
   code.gap();
-  code.comment("The layers. Each number is the offset of a member of the struct, or 0 if this layer does not need it.");
+  code.comment("The layers. Each number places a member of the struct, or is 0 if this layer does not need it.");
   declareFinders(code);
   for (const Layer* layer : layers_) {
     if (layer->type == nullptr || layer->access != layer->field) continue;

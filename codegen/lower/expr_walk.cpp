@@ -146,13 +146,19 @@ Dim ExprCopier::operator()(const Dim& index) const {
 }
 
 Expr ExprCopier::operator()(const Expr& expr) {
-  if (const auto found = copies_.find(expr); found != copies_.end()) return found->second;
+  const bool shared = expr.use_count() > 1;  // a node with one owner is reached once
+  if (const auto found = shared ? copies_.find(expr) : copies_.end(); found != copies_.end()) return found->second;
   Expr copy = std::make_shared<ExprNode>(*expr);
   if (!axes.empty()) copy->index = (*this)(copy->index);
   copy->load = (*this)(std::move(copy->load));
-  for (Expr& arg : copy->args) arg = (*this)(arg);
+  for (size_t i = 0; i < expr->args.size(); ++i) {
+    copy->args[i].reset();
+    copy->args[i] = (*this)(expr->args[i]);
+  }
   for (Guard& guard : copy->guards) guard.index = (*this)(guard.index);
-  return copies_[expr] = finish ? finish(std::move(copy)) : std::move(copy);
+  if (finish) copy = finish(std::move(copy));
+  if (shared) copies_[expr] = copy;
+  return copy;
 }
 
 Access ExprCopier::operator()(Access access) {

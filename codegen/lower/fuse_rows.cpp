@@ -70,15 +70,25 @@ class RowFuser {
            std::ranges::none_of(graph_.type(output).shape, [](const Dim& size) { return size == 0; });
   }
 
-  /// The option with one more node, if that is legal and wanted.
-  std::optional<Option> with(Option option, NodeId id) const {
-    const auto uses = touchesByRow(program_, id, option.row.extent);
-    if (!uses || option.nests.size() + nestsOf(id).size() > mostNestsInAKernel ||
+  /// Those of the options that are still legal and wanted with one more node.
+  std::vector<Option> with(const std::vector<Option>& options, NodeId id) const {
+    std::vector<FlatNest> alone;
+    std::vector<Option> left;
+    for (const Option& each : options)
+      if (auto option = with(each, id, alone)) left.push_back(std::move(*option));
+    return left;
+  }
+
+  /// `alone` is the node's nests as they would run by themselves, once an option has needed them.
+  std::optional<Option> with(const Option& before, NodeId id, std::vector<FlatNest>& alone) const {
+    const auto uses = touchesByRow(program_, id, before.row.extent);
+    if (!uses || before.nests.size() + nestsOf(id).size() > mostNestsInAKernel ||
         std::ranges::any_of(*uses, [&](const TensorUse& use) { return !use.inRow && made_.contains(use.value); }))
       return std::nullopt;
-    for (const Nest& nest : nestsOf(id)) {
-      option.nests.push_back(
-          {flatten(program_, nest), flatten(program_, withinRow(program_, nest, option.row).value())});
+    Option option = before;
+    for (size_t i = 0; i < nestsOf(id).size(); ++i) {
+      if (i == alone.size()) alone.push_back(flatten(program_, nestsOf(id)[i]));
+      option.nests.push_back({alone[i], flatten(program_, withinRow(program_, nestsOf(id)[i], option.row).value())});
       if (dividesTwice(option.nests.back().inRow)) return std::nullopt;
     }
     const std::optional<double> merit = policy_.merit(option.row.extent, option.nests);
@@ -99,9 +109,8 @@ class RowFuser {
   // Most kernels stay alone, so the first one's options are worked out only when another would join it.
   std::vector<Option> optionsOfFirst() const {
     std::vector<Option> options;
-    for (const Dim& rows : rowCounts(program_, nestsOf(open_[0])[0]))
-      if (auto option = with({Axis::fresh(rows)}, open_[0])) options.push_back(std::move(*option));
-    return options;
+    for (const Dim& rows : rowCounts(program_, nestsOf(open_[0])[0])) options.push_back({Axis::fresh(rows)});
+    return with(options, open_[0]);
   }
 
   /// Kernels that have nothing to do with each other stay apart, so that each can be named for what it does.
@@ -111,9 +120,8 @@ class RowFuser {
                           graph_[open_.back()].origin.line.number == graph_[id].origin.line.number;
     if (!sameLine && std::ranges::none_of(program_.reads(id), [&](Value value) { return made_.contains(value); }))
       return false;
-    std::vector<Option> options;
-    for (const Option& each : open_.size() == 1 ? optionsOfFirst() : options_)
-      if (auto option = with(each, id)) options.push_back(std::move(*option));
+    if (open_.size() == 1) options_ = optionsOfFirst();
+    std::vector<Option> options = with(options_, id);
     if (options.empty()) return false;
     options_ = std::move(options);
     admit(id);

@@ -5,6 +5,9 @@
 
 namespace wick::core {
 
+/// In bytes. Every planned array starts at a multiple of it.
+inline constexpr int64_t cacheLine = 64;
+
 /// A need for memory from one step to another, both included.
 struct Tenancy {
   int64_t first, last, bytes;
@@ -17,6 +20,6 @@ struct Packing {
 };
 
 /// Gives aligned offsets such that tenancies that overlap in time do not overlap in memory.
-Packing packArena(const std::vector<Tenancy>& tenancies, int64_t alignment = 64);
+Packing packArena(const std::vector<Tenancy>& tenancies, int64_t alignment = cacheLine);
 
 }  // namespace wick::core

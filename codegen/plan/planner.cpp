@@ -151,7 +151,7 @@ class Planner {
     }
     if (members.empty()) return;
     // A cache line on the host. A device's libraries keep their fastest kernels for 256 bytes.
-    const Packing packing = packArena(tenancies, placement == Placement::host ? 64 : 256);
+    const Packing packing = packArena(tenancies, placement == Placement::host ? cacheLine : 4 * cacheLine);
     for (size_t k = 0; k < members.size(); ++k) plan_.arrays[members[k]].offset = packing.offsets[k];
     plan_.arenaBytes[placement] = packing.bytes;
   }

@@ -48,6 +48,9 @@ has_openblas() {
   fi
 }
 
+# Wick only stages faster with it, so it is asked for only where it can be installed.
+has_mimalloc() { ! has_apt || [[ $("$(find_compiler)" -print-file-name=libmimalloc.so) == /* ]]; }
+
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
 
 fashion_mnist=/usr/share/datasets/fashion-mnist
@@ -63,6 +66,7 @@ packages=(
   "build | libfmt-dev                    | has_header fmt/format.h"
   "build | libcli11-dev                  | has_header CLI/CLI.hpp"
   "build | libxxhash-dev                 | has_header xxhash.h"
+  "build | libmimalloc-dev               | has_mimalloc"
   "build | zlib1g-dev                    | has_header zlib.h"
   "build | libopenblas-openmp-dev        | has_openblas"
   "data  | dataset-fashion-mnist         | test -d $fashion_mnist"

@@ -72,7 +72,8 @@ Dim::Dim(Atom atom) {
   if (atom.kind != Atom::Kind::axis && atom.bounds.low == atom.bounds.high) {
     constant_ = atom.bounds.low;
   } else {
-    terms_.push_back({1, {std::move(atom)}});
+    terms_ = std::make_shared<std::vector<Term>>(1, Term{1, {}});
+    terms_->front().factors.push_back(std::move(atom));
   }
 }
 
@@ -95,7 +96,7 @@ Dim Dim::floorDiv(const Dim& a, const Dim& b) {
   if (const auto divisor = b.constant(); divisor && *divisor > 0) {
     // Whole multiples of the divisor come out: (4n + 5) / 2 is 2n + 2 + 1 / 2.
     Dim whole = floorQuotient(a.constant_, *divisor);
-    for (const Term& term : a.terms_)
+    for (const Term& term : a.terms())
       if (term.coefficient % *divisor == 0) whole.add({term.coefficient / *divisor, term.factors});
     const Dim rest = a - whole * b;
     return whole + compound(Atom::Kind::floorDiv, rest, b, quotientBounds(rest.bounds(), b.bounds()));
@@ -110,12 +111,12 @@ Dim Dim::ceilDiv(const Dim& a, const Dim& b) {
 
 std::optional<Dim> Dim::dividedExactly(const Dim& divisor) const {
   if (*this == divisor) return 1;
-  if (divisor == 0 || divisor.terms_.size() + (divisor.constant_ != 0 ? 1 : 0) != 1) return std::nullopt;
-  const Term by = divisor.terms_.empty() ? Term{divisor.constant_, {}} : divisor.terms_.front();
-  std::vector<Term> terms = terms_;
-  if (constant_ != 0) terms.push_back({constant_, {}});
+  if (divisor == 0 || divisor.terms().size() + (divisor.constant_ != 0 ? 1 : 0) != 1) return std::nullopt;
+  const Term by = divisor.terms_ ? divisor.terms_->front() : Term{divisor.constant_, {}};
+  std::vector<Term> all(terms().begin(), terms().end());
+  if (constant_ != 0) all.push_back({constant_, {}});
   Dim quotient;
-  for (const Term& term : terms) {
+  for (const Term& term : all) {
     if (term.coefficient % by.coefficient != 0 || !std::ranges::includes(term.factors, by.factors, atomBefore))
       return std::nullopt;
     Term part{term.coefficient / by.coefficient, {}};
@@ -142,13 +143,13 @@ Dim Dim::max(const Dim& a, const Dim& b) {
 }
 
 const Atom* Dim::asAtom() const {
-  const bool single = constant_ == 0 && terms_.size() == 1 && terms_[0].coefficient == 1;
-  return single && terms_[0].factors.size() == 1 ? terms_[0].factors.data() : nullptr;
+  const bool single = constant_ == 0 && terms().size() == 1 && terms()[0].coefficient == 1;
+  return single && terms()[0].factors.size() == 1 ? terms()[0].factors.data() : nullptr;
 }
 
 Bounds Dim::bounds() const {
   Bounds total{constant_, constant_};
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     Bounds product{term.coefficient, term.coefficient};
     for (const Atom& atom : term.factors) product = productBounds(product, atom.bounds);
     total = {boundSum(total.low, product.low, INT64_MIN), boundSum(total.high, product.high, INT64_MAX)};
@@ -157,7 +158,7 @@ Bounds Dim::bounds() const {
 }
 
 void Dim::forEachLeaf(const std::function<void(const Atom&)>& visit) const {
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     for (const Atom& atom : term.factors) {
       if (atom.operands) {
         atom.operands->first.forEachLeaf(visit);
@@ -173,25 +174,23 @@ Dim Dim::substitute(const std::function<std::optional<Dim>(const Atom&)>& replac
   const auto replace = [&](const Atom& atom) {
     if (!atom.operands) {
       std::optional<Dim> other = replacement(atom);
-      return other ? std::move(*other) : Dim(atom);
+      return other ? std::move(*other) : asAtom() == &atom ? *this : Dim(atom);
     }
     const auto combine = atom.kind == Atom::Kind::floorDiv ? floorDiv : atom.kind == Atom::Kind::min ? min : max;
     return combine(atom.operands->first.substitute(replacement), atom.operands->second.substitute(replacement));
   };
   Dim total = constant_;
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     Dim product = replace(term.factors[0]);
     for (size_t i = 1; i < term.factors.size(); ++i) product = product * replace(term.factors[i]);
-    total.constant_ = checkedSum(total.constant_, checkedProduct(term.coefficient, product.constant_));
-    for (Term& part : product.terms_)
-      total.add({checkedProduct(term.coefficient, part.coefficient), std::move(part.factors)});
+    total.add(product, term.coefficient);
   }
   return total;
 }
 
 std::optional<Dim> Dim::slope(uint32_t axisId) const {
   Dim result;
-  for (const Term& term : terms_) {
+  for (const Term& term : terms()) {
     int occurrences = 0;
     int axes = 0;
     Term rest{term.coefficient, {}};
@@ -217,8 +216,9 @@ std::optional<Dim> Dim::slope(uint32_t axisId) const {
 
 std::strong_ordering Dim::compare(const Dim& other) const {
   if (auto order = constant_ <=> other.constant_; order != 0) return order;
-  return std::lexicographical_compare_three_way(terms_.begin(), terms_.end(), other.terms_.begin(), other.terms_.end(),
-                                                [](const Term& a, const Term& b) {
+  if (terms_ == other.terms_) return std::strong_ordering::equal;
+  return std::lexicographical_compare_three_way(terms().begin(), terms().end(), other.terms().begin(),
+                                                other.terms().end(), [](const Term& a, const Term& b) {
                                                   const auto order = compareFactors(a.factors, b.factors);
                                                   return order != 0 ? order : a.coefficient <=> b.coefficient;
                                                 });
@@ -229,30 +229,40 @@ void Dim::add(Term term) {
     constant_ = checkedSum(constant_, term.coefficient);
     return;
   }
+  if (terms_.use_count() != 1) terms_ = std::make_shared<std::vector<Term>>(terms().begin(), terms().end());
   const auto place =
-      std::ranges::find_if(terms_, [&](const Term& t) { return compareFactors(t.factors, term.factors) >= 0; });
-  if (place != terms_.end() && compareFactors(place->factors, term.factors) == 0) {
+      std::ranges::find_if(*terms_, [&](const Term& t) { return compareFactors(t.factors, term.factors) >= 0; });
+  if (place != terms_->end() && compareFactors(place->factors, term.factors) == 0) {
     place->coefficient = checkedSum(place->coefficient, term.coefficient);
-    if (place->coefficient == 0) terms_.erase(place);
+    if (place->coefficient == 0) terms_->erase(place);
   } else if (term.coefficient != 0) {
-    terms_.insert(place, std::move(term));
+    terms_->insert(place, std::move(term));
+  }
+  if (terms_->empty()) terms_.reset();
+}
+
+void Dim::add(const Dim& other, int64_t multiple) {
+  constant_ = checkedSum(constant_, checkedProduct(other.constant_, multiple));
+  if (!terms_ && multiple == 1) {
+    terms_ = other.terms_;
+  } else if (multiple != 0) {
+    for (const Term& term : other.terms()) add({checkedProduct(term.coefficient, multiple), term.factors});
   }
 }
 
 Dim Dim::plus(const Dim& other) const {
   Dim result = *this;
-  result.constant_ = checkedSum(constant_, other.constant_);
-  for (const Term& term : other.terms_) result.add(term);
+  result.add(other, 1);
   return result;
 }
 
 Dim Dim::times(const Dim& other) const {
-  Dim result = checkedProduct(constant_, other.constant_);
-  if (constant_ != 0)
-    for (const Term& b : other.terms_) result.add({checkedProduct(constant_, b.coefficient), b.factors});
-  for (const Term& a : terms_) {
-    if (other.constant_ != 0) result.add({checkedProduct(a.coefficient, other.constant_), a.factors});
-    for (const Term& b : other.terms_) {
+  if (!terms_ && other.terms_) return other.times(*this);
+  Dim result;
+  result.add(*this, other.constant_);
+  for (const Term& b : other.terms()) {
+    if (constant_ != 0) result.add({checkedProduct(constant_, b.coefficient), b.factors});
+    for (const Term& a : terms()) {
       Term product{checkedProduct(a.coefficient, b.coefficient), {}};
       std::ranges::merge(a.factors, b.factors, std::back_inserter(product.factors), atomBefore);
       result.add(std::move(product));
@@ -277,7 +287,7 @@ bool provablyDiffer(const Dim& a, const Dim& b) {
 }
 
 std::string toString(const Dim& dim, const std::function<std::string(const Dim::Atom&)>& spell) {
-  std::vector<Dim::Term> terms = dim.terms();
+  std::vector<Dim::Term> terms(dim.terms().begin(), dim.terms().end());
   if (dim.constantTerm() != 0 || terms.empty()) terms.push_back({dim.constantTerm(), {}});
   std::ranges::stable_partition(terms, [](const Dim::Term& term) { return term.coefficient > 0; });
   std::string text;

@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -67,9 +68,9 @@ class Dim {
   static Dim max(const Dim& a, const Dim& b);
 
   /// The value, if it is known at staging time.
-  std::optional<int64_t> constant() const { return terms_.empty() ? std::optional(constant_) : std::nullopt; }
+  std::optional<int64_t> constant() const { return terms_ ? std::nullopt : std::optional(constant_); }
   int64_t constantTerm() const { return constant_; }
-  const std::vector<Term>& terms() const { return terms_; }
+  std::span<const Term> terms() const { return terms_ ? std::span<const Term>(*terms_) : std::span<const Term>(); }
   /// The atom, if the expression is exactly one.
   const Atom* asAtom() const;
   Bounds bounds() const;
@@ -86,7 +87,9 @@ class Dim {
   friend Dim operator+(const Dim& a, const Dim& b) { return a.plus(b); }
   friend Dim operator-(const Dim& a, const Dim& b) { return a.plus(b.times(-1)); }
   friend Dim operator*(const Dim& a, const Dim& b) { return a.times(b); }
-  friend bool operator==(const Dim& a, const Dim& b) { return a.compare(b) == 0; }
+  friend bool operator==(const Dim& a, const Dim& b) {
+    return a.constant_ == b.constant_ && (a.terms_ == b.terms_ || a.compare(b) == 0);
+  }
   /// A total order on normal forms, for sorting and maps. It says nothing of the values.
   std::strong_ordering compare(const Dim& other) const;
 
@@ -96,9 +99,10 @@ class Dim {
   Dim plus(const Dim& other) const;
   Dim times(const Dim& other) const;
   void add(Term term);
+  void add(const Dim& other, int64_t multiple);
 
   int64_t constant_ = 0;
-  std::vector<Term> terms_;
+  std::shared_ptr<std::vector<Term>> terms_;  // null if there are none; shared by copies until one of them changes
 };
 
 /// Whether a <= b whatever the symbols turn out to be.

@@ -6,13 +6,31 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
+#include <vector>
 
 namespace wick::core {
 namespace {
 
 /// Whether a node's outputs can be dropped one by one. Those of a function would have to go from every call too.
 bool isPrunable(const Node& node) { return !node.regions.empty() && node.primitive != &prim::recursive; }
+
+/// A set of values or of nodes, with a bit for each. Every pass ends with this analysis, and hashing would be most of
+/// it.
+template <class Key>
+class Marks {
+ public:
+  bool contains(Key key) const { return key.index < bits_.size() && bits_[key.index]; }
+
+  /// Says whether the key is new.
+  bool insert(Key key) {
+    if (contains(key)) return false;
+    if (key.index >= bits_.size()) bits_.resize(key.index + size_t{1});
+    return bits_[key.index] = true;
+  }
+
+ private:
+  std::vector<bool> bits_;
+};
 
 /// Marks what is live by following uses back to definitions, with a work list, and then sweeps away the rest.
 class Liveness {
@@ -62,11 +80,11 @@ class Liveness {
   }
 
   void use(Value value) {
-    if (values_.insert(value).second) pending_.push_back(value);
+    if (value && values_.insert(value)) pending_.push_back(value);
   }
 
   void keep(NodeId id, RegionId region) {
-    if (!nodes_.insert(id).second) return;
+    if (!nodes_.insert(id)) return;
     const Node& node = graph_[id];
     const ValueVisitor mark = [&](Value value) { use(value); };
     if (!isPrunable(node)) {
@@ -132,8 +150,8 @@ class Liveness {
   std::unordered_map<NodeId, RegionId> parents_;
   std::unordered_map<Value, size_t> positions_;
   std::unordered_map<Value, std::vector<std::pair<NodeId, RegionId>>> dependents_;
-  std::unordered_set<Value> values_;
-  std::unordered_set<NodeId> nodes_;
+  Marks<Value> values_;
+  Marks<NodeId> nodes_;
   std::vector<Value> pending_;
 };
 

@@ -121,7 +121,7 @@ void checkpoints(Expectations& expect) {
 TEST_SUITE("autodiff") {
   TEST_CASE_WITH_SLOW_CUDA("a user's rule gives every derivative") { checkNumbers(rules); }
   TEST_CASE("stopGradient holds at every order") { checkNumbers(stopped); }
-  TEST_CASE_WITH_SLOW_CUDA("checkpoints change no derivative") { checkNumbers(checkpoints); }
+  TEST_CASE("checkpoints change no derivative") { checkNumbers(checkpoints); }
 }
 
 }  // namespace
