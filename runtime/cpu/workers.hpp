@@ -3,6 +3,8 @@
 #include <wick/runtime/clock.hpp>
 
 #include <sys/resource.h>
+#include <ctime>
+#include <utility>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -21,30 +23,36 @@ class Workers {
   /// Counts a loop that starts at this time, in seconds, and says whether it is time for a review.
   bool countLoop(double now) { return ++loops_ > 0 && most_ > 1 && now >= since_ + period; }
 
-  /// Takes how often the system has interrupted a thread so far. Now and then it tries another count for one period.
-  void review(double now, long interruptions) {
-    const double pace = static_cast<double>(loops_) / (now - since_);
-    const bool crowded = count_ > 1 && static_cast<double>(interruptions - interruptions_) > 2 + 50 * (now - since_);
+  /// Takes the interruptions and the processor time so far. Now and then it tries another count.
+  void review(double now, long interruptions, double used) {
+    const double passed = now - since_, pace = static_cast<double>(loops_) / passed;
+    const bool crowded = count_ > 1 && static_cast<double>(interruptions - interruptions_) > 2 + 50 * passed &&
+                         used - used_ < (count_ - 0.25) * passed;
+    since_ = now, loops_ = 0, interruptions_ = interruptions, used_ = used;
+    // A thread that has just woken may still share a core, so no single period counts against it.
+    const bool wasCrowded = std::exchange(crowded_, crowded);
+    if (std::exchange(grew_, false) || (crowded && !wasCrowded)) return;
     if (crowded || count_ != settled_) {
-      const bool better = !crowded && (settledPace_ < briskPace ? count_ > settled_ : pace > settledPace_);
+      const bool more = count_ > settled_;
+      const bool better = !crowded && (settledPace_ < briskPace ? more : pace > settledPace_ * (more ? 0.97 : 1.07));
       if (!better) upwards_ = count_ < settled_;
       count_ = settled_ = better ? count_ : count_ == settled_ ? count_ / 2 : settled_;
-      patience_ = better ? period : patience_ < 2 ? 4 * patience_ : patience_;
+      patience_ = better ? period : patience_ < (more && !crowded ? 0.3 : 2) ? 2 * patience_ : patience_;
       retry_ = now + patience_;
     } else if (now >= retry_) {
       settledPace_ = pace;
       const bool fewer = pace >= briskPace && count_ > 1 && (count_ == most_ || !upwards_);
       count_ = fewer ? count_ / 2 : 2 * count_ < most_ ? 2 * count_ : most_;
+      grew_ = count_ > settled_;
     }
-    since_ = now, loops_ = 0, interruptions_ = interruptions;
   }
 
  private:
   // Below this many loops a second, a period is not a fair sample of a step, and more threads are taken to be better.
   static constexpr double period = 0.04, briskPace = 4000;
   int most_, count_, settled_;
-  bool upwards_ = false;  // whether the next trial has more threads
-  double since_ = 0, retry_ = 0, patience_ = period, settledPace_ = 0;
+  bool upwards_ = false, grew_ = true, crowded_ = false;  // whether the next trial has more threads; the last period
+  double since_ = 0, used_ = 0, retry_ = 0, patience_ = 4 * period, settledPace_ = 0;
   long loops_ = 0, interruptions_ = 0;
 };
 
@@ -53,7 +61,7 @@ inline int workers() {
 #ifdef _OPENMP
   thread_local Workers policy(omp_get_max_threads());
   if (rusage usage{}; policy.countLoop(steadySeconds()) && getrusage(RUSAGE_SELF, &usage) == 0)
-    policy.review(steadySeconds(), usage.ru_nivcsw);
+    policy.review(steadySeconds(), usage.ru_nivcsw, static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   return policy.count();
 #else
   return 1;
