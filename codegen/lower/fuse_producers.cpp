@@ -174,6 +174,7 @@ class Fuser {
     traits.uniform = body->kind == Kind::constant || (body->kind == Kind::index && axesOf(body->index).empty());
     traits.view = body->kind == Kind::load && !hasDataSubscript(body->load);
     FreeAxes freeAxes;
+    const Access* last = nullptr;
     forEachExpr({body}, [&](const ExprNode& expr) {
       if (expr.function != nullptr) traits.cost += expr.function->cost;
       if (mayFail(expr)) traits.movable = false;
@@ -183,6 +184,8 @@ class Fuser {
         if (freeAxes(expr).size() < nest.axes.size()) traits.movable = false;
       }
       if (expr.kind != Kind::load) return;
+      if (last != nullptr && last->value == expr.load.value && samePosition(*last, expr.load)) return;  // as in x * x
+      last = &expr.load;
       const double source = estimate(numel(graph_.type(expr.load.value).shape));
       traits.fullLoads += source >= size ? 1 : 0;
       if (source >= size) traits.source = expr.load.value;
