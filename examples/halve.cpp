@@ -4,12 +4,12 @@
 #include <wick/wick.hpp>
 using namespace wick;
 
+Rep<double> f(Rep<double> v) {
+  while (v > 1) v *= 0.5;
+  return v * v;
+}
+
 void snippet() {
-  const auto f = [](const Rep<double>& start) {
-    Var<double> v = start;
-    whileLoop([&] { return v > 1.0; }, [&] { v *= 0.5; });
-    return v * v;
-  };
   const auto x = arg<double>("x", 5.0);
   print("f = {}, f' = {}, f'' = {}", f(x), grad(f)(x), grad(grad(f))(x));
 }

@@ -14,26 +14,24 @@ Rep<Tensor> slope(const Rep<Tensor>& rates, const Rep<Tensor>& state) {
 }
 
 /// Advances by `duration` with the Bogacki-Shampine pair, whose two orders differ by an estimate of the error.
-Rep<Tensor> solve(const Rep<Tensor>& rates, const Rep<Tensor>& start, double duration, const Rep<double>& tolerance) {
-  Var<Tensor> state = start;
-  Var<double> left = duration;
-  Var<double> proposal = duration;
-  whileLoop([&] { return left > 0; },
-            [&] {
-              const auto h = minimum(proposal, left);
-              const auto k1 = slope(rates, state);
-              const auto k2 = slope(rates, state + h / 2 * k1);
-              const auto k3 = slope(rates, state + h * 3 / 4 * k2);
-              const auto next = state + h * (2 * k1 + 3 * k2 + 4 * k3) / 9;
-              const auto k4 = slope(rates, next);
-              // The step size is a choice of method, not part of the solution, so no derivative goes through it.
-              const auto error = stopGradient(item<double>(max(abs(h * (-5 * k1 + 6 * k2 + 8 * k3 - 9 * k4) / 72))));
-              cond(error <= tolerance, [&] {
-                state = next;
-                left -= h;
-              });
-              proposal = h * minimum(maximum(0.9 * pow(tolerance / error, 1.0 / 3), 0.2), 5.0);
-            });
+Rep<Tensor> solve(const Rep<Tensor>& rates, Rep<Tensor> state, double duration, const Rep<double>& tolerance) {
+  Rep<double> left = duration;
+  Rep<double> proposal = duration;
+  while (left > 0) {
+    const auto h = minimum(proposal, left);
+    const auto k1 = slope(rates, state);
+    const auto k2 = slope(rates, state + h / 2 * k1);
+    const auto k3 = slope(rates, state + h * 3 / 4 * k2);
+    const auto next = state + h * (2 * k1 + 3 * k2 + 4 * k3) / 9;
+    const auto k4 = slope(rates, next);
+    // The step size is a choice of method, not part of the solution, so no derivative goes through it.
+    const auto error = stopGradient(item<double>(max(abs(h * (-5 * k1 + 6 * k2 + 8 * k3 - 9 * k4) / 72))));
+    if (error <= tolerance) {
+      state = next;
+      left -= h;
+    }
+    proposal = h * minimum(maximum(0.9 * pow(tolerance / error, 1.0 / 3), 0.2), 5.0);
+  }
   return state;
 }
 
@@ -59,9 +57,9 @@ void snippet() {
   const Model model;
   optim::Adam adam(model, {.lr = 0.05});
   for (const auto& step : range(arg<int64_t>("steps", 2000, "steps of gradient descent"))) {
-    const auto both = valueAndGrad(loss)(model);
-    adam.step(both.second);
-    cond(step % 400 == 0, [&] { print("step {:4}: loss {:.2e}", step, item<double>(both.first)); });
+    const auto [value, gradient] = valueAndGrad(loss)(model);
+    adam.step(gradient);
+    if (step % 400 == 0) print("step {:4}: loss {:.2e}", step, item<double>(value));
   }
   print("rates {:.2f}", model.rates.transferToCPU());
 }

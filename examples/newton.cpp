@@ -15,13 +15,12 @@ Rep<Tensor> solve(const Rep<Tensor>& a, const Rep<Tensor>& b) {
 }
 
 void snippet() {
-  Var<Tensor> point = stack({arg<double>("x", -1.2, "where to start"), arg<double>("y", 1.0, "where to start")});
-  Var<int64_t> steps = 0;
-  whileLoop([&] { return steps < 100 && item<double>(max(abs(grad(rosenbrock)(point)))) > 1e-9; },
-            [&] {
-              point -= solve(hessian(rosenbrock)(point), grad(rosenbrock)(point));
-              steps += 1;
-              print("step {}: f = {:.3e}", steps, item<double>(rosenbrock(point)));
-            });
+  Rep<Tensor> point = stack({arg<double>("x", -1.2, "where to start"), arg<double>("y", 1.0, "where to start")});
+  for (Rep<int64_t> step = 1; step <= 100; ++step) {
+    const auto gradient = grad(rosenbrock)(point);
+    if (item<double>(max(abs(gradient))) <= 1e-9) break;
+    point -= solve(hessian(rosenbrock)(point), gradient);
+    print("step {}: f = {:.3e}", step, item<double>(rosenbrock(point)));
+  }
   print("minimum at {:.6f}", point.transferToCPU());
 }

@@ -77,18 +77,26 @@ class Handle {
   explicit Handle(Value value) noexcept;
   Handle(const Handle& other) noexcept;
   /// Keeps the region, or a vector that grew inside a loop would make its elements the loop's own.
-  Handle(Handle&&) noexcept = default;
+  Handle(Handle&& other) noexcept : Handle(other) { home_ = other.home_; }  // NOLINT(*-move-constructor-init)
   Handle& operator=(const Handle&) = delete;
   ~Handle() = default;
 
-  bool empty() const { return !value_; }
+  bool empty() const { return !current(); }
   Value read(Line line) const;
   void assign(const Handle& other, Line line);
   void rebind(Value value) noexcept;
 
+  /// Makes it a variable, if it belongs to the innermost open region. Returns the promotion's number, or else 0.
+  uint32_t promote(const std::string& label);
+  /// Makes it stand for that variable's last value. Returns false if it does not have that promotion.
+  bool demote(uint32_t promotion);
+
  private:
+  Value current(Line line = {}) const;
+
   Value value_;
   uint32_t trace_ = 0;
+  uint32_t promotion_ = 0;
   RegionId home_;
 };
 
@@ -128,9 +136,10 @@ template <class Self, class T>
 struct Members : Assigned<Self> {
   using Staged = T;
 
-  /// C++ decides an `if` while staging, when the value does not exist yet.
+  /// C++ decides an `if` while staging, when the value does not exist yet. So this makes such code valid, but never
+  /// compiles: the command answers the error by rewriting the statement.
   [[gnu::error(
-      "a C++ if, while, for or ?: cannot test a staged value, which is known only at run time; "
+      "plain C++ cannot test a staged value, which is known only at run time; "
       "use cond(), whileLoop(), range() or where()")]] explicit
   operator bool() const noexcept;
 
@@ -236,6 +245,7 @@ class Rep : public detail::Members<Rep<T>, T> {
   /// For ops and transforms: the value in the graph, and the ways back from one.
   Value read(Line line = {}) const { return handle_.read(line); }
   void rebind(Value value) { handle_.rebind(value); }
+  detail::Handle& handle() { return handle_; }
   static Rep wrap(Value value) {
     Rep rep;
     rep.rebind(value);

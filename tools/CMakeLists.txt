@@ -34,6 +34,9 @@ add_custom_command(
   VERBATIM)
 add_custom_target(wick_prelude DEPENDS "${PRECOMPILED_PRELUDE}")
 
+include(../cmake/rewriter.cmake)
+
+list(JOIN REWRITER_FLAGS ")\", R\"(" QUOTED_REWRITER_FLAGS)
 list(JOIN SNIPPET_FLAGS ")\", R\"(" QUOTED_FLAGS)
 configure_file(installation.cpp.in installation.cpp.in @ONLY)
 file(GENERATE OUTPUT installation.cpp INPUT "${CMAKE_CURRENT_BINARY_DIR}/installation.cpp.in")
@@ -42,4 +45,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wick_command ${sources} "${CMAKE_CURRENT_BINARY_DIR}/installation.cpp")
 target_link_libraries(wick_command PRIVATE ${allocator} wick CLI11::CLI11)
 set_target_properties(wick_command PROPERTIES OUTPUT_NAME wick RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_dependencies(wick_command wick_stager wick_prelude)
+add_dependencies(wick_command wick_stager wick_prelude wick_rewriter_prelude)

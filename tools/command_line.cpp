@@ -12,6 +12,12 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void refuse(const std::string& message) { throw Error(message + "\n  hint: see `wick --help`"); }
 
+void addIncludeOption(CLI::App& command, Invocation& invocation) {
+  command.add_option("-I", invocation.includeFolders, "Also look here for the snippet's headers; may be repeated")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+}
+
 CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const char* name, const char* description) {
   Request& request = invocation.request;
   CLI::App* command = app.add_subcommand(name, description);
@@ -25,9 +31,7 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   command->add_option("--set", request.settings, "Give a setting<T>() its value; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
-  command->add_option("-I", invocation.includeFolders, "Also look here for the snippet's headers; may be repeated")
-      ->type_name("DIR")
-      ->allow_extra_args(false);
+  addIncludeOption(*command, invocation);
   command
       ->add_option("--grad", invocation.gradients, "A function also gives this parameter's gradient; may be repeated")
       ->type_name("NAME")
@@ -61,6 +65,10 @@ void addActions(CLI::App& app, Invocation& invocation) {
   opt->add_flag("--stats", invocation.request.stats, "Print its kernels, FLOPs and arena bytes instead");
   opt->add_option_function<std::string>("--passes", setPasses, "Run these passes, and not the default ones")
       ->type_name("A,B");
+  CLI::App* rewrite = app.add_subcommand("rewrite", "Print the snippet with its native control flow rewritten");
+  rewrite->callback([&invocation] { invocation.action = Action::rewrite; });
+  rewrite->add_option("SRC", invocation.request.source, "A C++ file that defines void snippet()");
+  addIncludeOption(*rewrite, invocation);
   app.require_subcommand(0, 1);
 }
 
@@ -104,6 +112,8 @@ void checkValues(const Invocation& invocation) {
   if (invocation.outputFolder == "") refuse("--output-dir must name a folder");
   if (invocation.callsFunction() && !isImported(invocation.request.source))
     refuse("--input, --output-dir and --grad are for a function in a .wir file; a snippet's own flags go after --");
+  if (invocation.action == Action::rewrite && isImported(invocation.request.source))
+    refuse("`wick rewrite` takes a C++ snippet, and " + invocation.request.source + " is graph text");
   std::error_code absent;
   if (fs::is_other(invocation.request.source, absent))  // It is read twice: for the cache's key and by the compiler.
     throw Error(invocation.request.source + " is not a regular file");

@@ -15,6 +15,8 @@ struct Installation {
   std::string stagerMain;  ///< An object file.
   std::string library;
   std::string allocator;  ///< A library that replaces `malloc`, if one was found.
+  std::string rewriter;   ///< Empty without LibTooling.
+  std::vector<std::string> rewriterFlags;
 };
 
 /// This build's. CMake writes the definition from installation.cpp.in.

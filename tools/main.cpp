@@ -8,6 +8,7 @@
 #include <wick/staging/error.hpp>
 #include <wick/tools/command_line.hpp>
 #include <wick/tools/imported.hpp>
+#include <wick/tools/rewrite.hpp>
 #include <wick/tools/stage.hpp>
 
 namespace wick::core::tools {
@@ -22,6 +23,8 @@ void writeText(const std::string& output, const std::string& text) {
 
 void perform(const Invocation& invocation) {
   const Cache cache = Cache::fromEnvironment();
+  if (invocation.action == Action::rewrite)
+    return writeText("-", rewrittenText({invocation.request.source, invocation.includeFolders}, cache));
   std::vector<std::string> arguments = invocation.programArguments;
   const Reply reply = isImported(invocation.request.source)
                           ? stageImported(invocation, arguments)
@@ -29,6 +32,7 @@ void perform(const Invocation& invocation) {
   switch (invocation.action) {
     case Action::emit:
     case Action::opt:
+    case Action::rewrite:
       writeText(invocation.output, reply.text);
       break;
     case Action::build:

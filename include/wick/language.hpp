@@ -11,6 +11,7 @@
 #include <wick/staging/tree.hpp>
 #include <wick/staging/var.hpp>
 #include <wick/tensor/elementwise/arithmetic.hpp>
+#include <wick/tensor/native/statements.hpp>
 #include <wick/tensor/ops/scan.hpp>
 #include <wick/tensor/tensor.hpp>
 
@@ -23,6 +24,9 @@ using core::Rep, core::Var, core::Parameter, core::Tensor, core::Path, core::Tex
 
 // Control flow.
 using core::cond, core::whileLoop, core::forLoop, core::range, core::scan, core::recursive;
+
+// What the rewriter turns C++'s own control flow into.
+namespace native = core::native;
 
 // The program's surroundings, and devices.
 using core::arg, core::setting, core::print, core::progress, core::medianStepMs, core::item, core::bounded,

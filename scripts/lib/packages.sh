@@ -48,15 +48,16 @@ has_openblas() {
   fi
 }
 
-# Wick only stages faster with it, so it is asked for only where it can be installed.
-has_mimalloc() { ! has_apt || [[ $("$(find_compiler)" -print-file-name=libmimalloc.so) == /* ]]; }
+has_library() { [[ $("$(find_compiler)" -print-file-name="$1") == /* ]]; }
+
+has_in_llvm() { compgen -G "/usr/lib/llvm-1[6-9]/$1" || compgen -G "/usr/lib/llvm-[2-9][0-9]/$1"; }
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
 
 fashion_mnist=/usr/share/datasets/fashion-mnist
 
 # Each row: the group that needs it | Debian's or Ubuntu's names for it, best first | a check that it is here.
-# Ubuntu 22.04 has no LLVM 16, so linting there needs one from elsewhere.
+# Ubuntu 22.04 has no LLVM 16, so linting there needs one from elsewhere. Wick works without the group "extra".
 packages=(
   "build | g++                           | first_program g++"
   "build | g++-12                        | find_compiler"
@@ -66,9 +67,13 @@ packages=(
   "build | libfmt-dev                    | has_header fmt/format.h"
   "build | libcli11-dev                  | has_header CLI/CLI.hpp"
   "build | libxxhash-dev                 | has_header xxhash.h"
-  "build | libmimalloc-dev               | has_mimalloc"
   "build | zlib1g-dev                    | has_header zlib.h"
   "build | libopenblas-openmp-dev        | has_openblas"
+  "extra | libmimalloc-dev               | has_library libmimalloc.so"
+  "extra | libclang-16-dev libclang-dev  | has_in_llvm include/clang/Tooling/Tooling.h"
+  "extra | libclang-cpp16-dev libclang-cpp-dev | has_in_llvm lib/libclang-cpp.so"
+  "extra | llvm-16-dev llvm-dev          | has_in_llvm include/llvm/Config/llvm-config.h"
+  "extra | graphviz                      | first_program dot"
   "data  | dataset-fashion-mnist         | test -d $fashion_mnist"
   "test  | doctest-dev                   | has_header doctest/doctest.h"
   "neon  | g++-aarch64-linux-gnu         | first_program aarch64-linux-gnu-g++"
@@ -119,22 +124,25 @@ install_packages() {
   ((${#chosen[@]} == 0)) || apt_get install -y --no-install-recommends "${chosen[@]}"
 }
 
-# Makes sure that the packages of the given groups are here: installs them, or else lists them and exits.
+# Makes sure that the packages of the given groups are here: installs them, or else lists them and exits. The extras
+# are installed too where they can be, once for each build folder, unless WICK_EXTRAS is 0.
 require_packages() {
-  local missing
+  local missing wanted=("$@")
+  if [[ ${WICK_EXTRAS:-1} != 0 && ! -f $build/build.ninja ]]; then wanted+=(extra); fi
   if [[ -n ${CXX:-} ]] && ! find_compiler >/dev/null; then
     echo "CXX names $CXX, which is not a program here." >&2
     exit 1
   fi
-  missing=$(missing_packages "$@")
+  missing=$(missing_packages "${wanted[@]}")
   if [[ -n $missing ]] && has_apt && { ((EUID == 0)) || command -v sudo >/dev/null; }; then
     echo "Installing missing packages with apt-get." >&2
     apt_get update || echo "apt-get update failed; trying with the package lists that are here." >&2
     # The default compiler goes first: it may be recent enough, and the checks for headers need it.
     grep -x 'g++' <<<"$missing" | install_packages || true
     missing_packages "$@" | install_packages
-    missing=$(missing_packages "$@")
+    if [[ ${wanted[-1]} == extra ]]; then missing_packages extra | install_packages || true; fi
   fi
+  missing=$(missing_packages "$@")
   if [[ -n $missing ]]; then
     printf 'Please install these packages (the names are those of Debian), then run this again:\n  %s\n' \
       "${missing//$'\n'/$'\n'  }" >&2

@@ -121,11 +121,12 @@ std::vector<Value> recordCheckpoint(const Body& body) {
   return values;
 }
 
-std::shared_ptr<Variable> declareOutside(size_t depth, const std::function<Value()>& initial) {
+std::shared_ptr<Variable> declareOutside(size_t depth, const std::function<Value()>& initial,
+                                         std::vector<size_t> varying) {
   // A region's node is added only when it closes, so what is added outside now still comes before it.
   std::vector<Trace::Frame>& frames = Trace::current().frames();
   const Override outside(frames, {frames.begin(), frames.begin() + static_cast<std::ptrdiff_t>(depth)});
-  return std::make_shared<Variable>(initial());
+  return std::make_shared<Variable>(initial(), std::move(varying));
 }
 
 LoopRecorder::LoopRecorder(Value control) : control_(control), body_(RegionKind::loop) {
@@ -170,7 +171,7 @@ Value LoopRecorder::close(Value again) {
   for (const Touch& touch : touched) {
     if (!touch.assigned()) continue;
     touch.variable->set(outside(touch.inside));
-    graph[touch.inside].name = touch.variable->name();
+    graph[touch.inside].name = touch.variable->label();
   }
   return trips;
 }

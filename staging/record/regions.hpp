@@ -22,7 +22,8 @@ std::vector<Value> recordCheckpoint(const Body& body);
 
 /// A new variable from outside the regions opened since `depth` were open, for when only they can tell its type.
 /// `initial` is staged there too.
-std::shared_ptr<Variable> declareOutside(size_t depth, const std::function<Value()>& initial);
+std::shared_ptr<Variable> declareOutside(size_t depth, const std::function<Value()>& initial,
+                                         std::vector<size_t> varying = {});
 
 /// Records a loop: its body is whatever is staged between construction and `close`. Variables that the body assigns are
 /// carried from trip to trip.

@@ -14,6 +14,8 @@
 
 namespace wick::core {
 
+class Promotion;
+
 /// The user's program at staging time.
 using Snippet = std::function<void()>;
 
@@ -94,6 +96,8 @@ class Trace {
   std::unordered_set<RegionId> lent;
   /// Closes the innermost region, and puts the variables that it touched back as they were.
   std::vector<Touch> closeRegion();
+  /// What each `Rep` that has become a variable stands for, by the number that it holds. Null once it is a `Rep` again.
+  std::vector<std::shared_ptr<Promotion>> promotions{nullptr};
   /// Keeps an error that cannot be thrown where it is found, in a destructor, until `throwDeferred`.
   void defer(const Error& error);
   void throwDeferred();

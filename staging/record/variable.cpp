@@ -29,7 +29,7 @@ void Variable::enterOpenRegions(Line line) {
         type.shape[axis] = graph.symbol(touch.sizes.back());
       }
       touch.inside = value_ = graph.addValue(frame.region, std::move(type));
-      graph[value_].name = name_;
+      graph[value_].name = label();
     }
     frame.touched.push_back(std::move(touch));
   }
@@ -71,7 +71,7 @@ void Variable::set(Value value) {
   enterOpenRegions({});
   value_ = value;
   std::string& name = Trace::current().graph()[value].name;
-  if (name.empty()) name = name_;
+  if (name.empty()) name = label();
 }
 
 void Variable::bind(Value placeholder) {
@@ -93,8 +93,13 @@ void Variable::checkDestruction() const noexcept {
 void Variable::setName(const std::string& name) {
   if (!name_.empty()) return;
   name_ = name;
+  setLabel(name);
+}
+
+void Variable::setLabel(const std::string& label) {
+  label_ = label;
   Trace& trace = Trace::current();
-  if (trace.serial() == trace_ && trace.graph()[value_].name.empty()) trace.graph()[value_].name = name;
+  if (trace.serial() == trace_ && trace.graph()[value_].name.empty()) trace.graph()[value_].name = label;
 }
 
 }  // namespace wick::core

@@ -39,9 +39,12 @@ class Variable : public std::enable_shared_from_this<Variable> {
   void checkDestruction() const noexcept;
 
   const std::vector<size_t>& varying() const { return varying_; }
-  /// Names its values in graph text and emitted code. The first name given stays.
+  /// Names it in checkpoints, and its values in graph text and emitted code. The first name given stays.
   void setName(const std::string& name);
   const std::string& name() const { return name_; }
+  /// Names only its values, so that renaming it in the snippet leaves its checkpoints valid.
+  void setLabel(const std::string& label);
+  const std::string& label() const { return name_.empty() ? label_ : name_; }
 
   Role role;
 
@@ -55,7 +58,7 @@ class Variable : public std::enable_shared_from_this<Variable> {
   RegionId home_;
   size_t depth_;  // the innermost open region that has a note of it, or its home
   std::vector<size_t> varying_;
-  std::string name_;
+  std::string name_, label_;
 };
 
 /// A region's note of a variable from outside.

@@ -65,8 +65,8 @@ TEST_SUITE("command") {
     checkRefused({"run", "a.cpp"}, "void snippet()");
   }
 
-  TEST_CASE_FIXTURE(Workspace, "a C++ `if` on a staged value shows the compiler's diagnostics alone") {
-    writeSnippet("a.cpp", R"(if (arg<double>("x", 1.0) > 0.0) print("yes");)");
+  TEST_CASE_FIXTURE(Workspace, "a staged test that cannot be rewritten shows the compiler's diagnostics alone") {
+    writeSnippet("a.cpp", R"(const bool positive(arg<double>("x", 1.0) > 0.0); print("{}", positive);)");
     writeFile(folder / "earlier", "intact");
     const std::string message = checkRefused({"build", "a.cpp", "-o", "earlier"}, "a.cpp:4");
     CHECK(contains(message, "cond"));

@@ -29,7 +29,7 @@ double numberAfter(const std::string& text, const std::string& label) {
 }  // namespace
 
 TEST_SUITE("examples") {
-  TEST_CASE("the README's example prints what the README says") {
+  TEST_CASE("the README's example prints what the README says" * doctest::skip(lacksRewriter())) {
     const std::string readme = readFile(WICK_SOURCE_DIR "/README.md");
     const std::string source = readFile(WICK_SOURCE_DIR "/examples/halve.cpp");
     CHECK(contains(readme, source.substr(source.find("#include"))));
@@ -38,11 +38,11 @@ TEST_SUITE("examples") {
     CHECK(contains(readme, out));
   }
 
-  TEST_CASE("lotka_volterra recovers the rates") {
+  TEST_CASE("lotka_volterra recovers the rates" * doctest::skip(lacksRewriter())) {
     CHECK(contains(runExample("examples/lotka_volterra.cpp"), "rates [1.50 1.00 3.00 1.00]\n"));
   }
 
-  TEST_CASE("newton finds the minimum in a few steps") {
+  TEST_CASE("newton finds the minimum in a few steps" * doctest::skip(lacksRewriter())) {
     const std::string out = runExample("examples/newton.cpp");
     CHECK(contains(out, "minimum at [1.000000 1.000000]\n"));
     CHECK(numberAfter(out, "step ") < 10);

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <set>
 
 #include "support/expectations.hpp"
 #include "support/matches_cpu.hpp"
@@ -42,10 +43,13 @@ const std::map<std::string, ShortRun> shortRuns{
     {"tree_lstm", {{}, {"--epochs", "1"}, float32Training}},
 };
 
+const std::set<std::string> nativeExamples{"halve", "lotka_volterra", "newton"};
+
 std::vector<std::filesystem::path> snippetsIn(const std::string& folder) {
   std::vector<std::filesystem::path> files;
   for (const auto& entry : std::filesystem::directory_iterator(WICK_SOURCE_DIR "/" + folder))
-    if (entry.path().extension() == ".cpp") files.push_back(entry.path());
+    if (entry.path().extension() == ".cpp" && !(lacksRewriter() && nativeExamples.contains(entry.path().stem())))
+      files.push_back(entry.path());
   std::ranges::sort(files);
   return files;
 }
@@ -86,6 +90,7 @@ TEST_SUITE("gpu") {
 TEST_SUITE("slow") {
   TEST_CASE("every example gives the same on CUDA") {
     for (const auto& entry : shortRuns) {
+      if (lacksRewriter() && nativeExamples.contains(entry.first)) continue;
       SUBCASE(entry.first.c_str()) { compareExample(entry.first, true); }
     }
   }

@@ -46,6 +46,8 @@ Outcome capture(Process process) {
   return {exit.signal != 0 ? 128 + exit.signal : exit.status, readFile(process.output), readFile(process.errors)};
 }
 
+bool lacksRewriter() { return !exists(std::filesystem::path(WICK_COMMAND).replace_filename("wick-rewriter")); }
+
 bool haveNvcc() { return findProgram("nvcc").has_value(); }
 
 std::string stagingError(const Snippet& snippet) {

@@ -42,6 +42,9 @@ Outcome capture(Process process);
 /// Whether CUDA sources can be compiled here.
 bool haveNvcc();
 
+/// Whether the command was built without LibTooling, and so cannot rewrite native control flow.
+bool lacksRewriter();
+
 /// The message of the wick::Error that generating the snippet for the CPU throws. The test fails if there is none.
 std::string stagingError(const Snippet& snippet);
 

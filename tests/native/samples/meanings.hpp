@@ -1,0 +1,174 @@
+// Functions whose C++ meaning the rewriter must keep. The test compiles them as they stand on plain numbers, and
+// through the command on staged ones.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#define SAMPLE_LIMIT 1.5
+#define SAMPLE_HALVE(v) v = (v) / 2
+
+namespace samples {
+
+using std::cos, std::sin;
+
+template <class Real, class Int>
+Real branches(Real x, Int n) {
+  Real y;
+  if (x > SAMPLE_LIMIT)
+    SAMPLE_HALVE(x);
+  else if (n) {
+    x = x * 3;
+  } else {
+    x = -x;
+  }
+  if (const Real z = sin(x); z < 0.5)
+    y = z;
+  else
+    y = x > 1 ? x : z * z;
+  const auto sign = y > 0.2 ? 1.0 : -1.0;
+  if (sign < 0) y = y + 10;
+  return y * sign;
+}
+
+template <class Real, class Int>
+Real conditionsWithEffects(Real x, Int n) {
+  Int tests = 0;
+  const auto below = [&](const Real& limit) {
+    tests += 1;
+    return x < limit;
+  };
+  while (below(20.0) && (x += 1.0, n > 0)) {
+    x = x * 2 + 3;
+    if (x > 12 || below(0.0)) n -= 1;
+    if (n == 2) break;
+  }
+  const auto divides = n != 0 && 12 / n == 4;
+  return x + 100 * tests + (divides ? 1000 : 0);
+}
+
+template <class Real, class Int>
+Real nestedJumps(Real x, Int n) {
+  Real total = 0.0;
+  for (int i = 0; i < n; ++i) {
+    if (i == 1) continue;
+    for (int j = 0; j < 3; ++j) {
+      if (j == 2 && x < 0) break;
+      Real v = x + i + j;
+      while (true) {
+        v = v * 0.6;
+        if (v < 1) break;
+        if (total > 9) return total * x;
+        total += v;
+      }
+      total += sin(v);
+    }
+    total += 0.25;
+  }
+  return total;
+}
+
+template <class Real, class Int>
+Real shadowedNames(Real x, Int n) {
+  Real y = x;
+  for (Int i = 0; i < n; ++i) {
+    Real x = y + 1;
+    if (x > 2) {
+      Real y = x * x;
+      for (Int i = 0; i < 2; ++i) y = cos(y);
+      x = y;
+    }
+    y = x + i;
+  }
+  return x * y;
+}
+
+template <class Real, class Int>
+Real otherLoops(Real x, Int n) {
+  Real step;
+  do {
+    step = cos(x) - x;
+    x += step / 2;
+    if (n == 0) continue;
+    x += step / 8;
+  } while (step * step > 1e-6);
+  for (double t = 0; t < x && t < 0.5; t += 0.2) x = x + t * step;
+  for (int k = 0;; k += 2) {
+    if (k > n) break;
+    x = x * 1.1;
+  }
+  for (const double factor : {2.0, 0.5, 3.0}) {
+    if (x > 1.6) break;
+    x = x * factor;
+  }
+  return x;
+}
+
+template <class Real>
+struct Pair {
+  Real first, second;
+
+  void order() {
+    if (first <= second) return;
+    std::swap(first, second);
+  }
+};
+
+template <class Real>
+std::vector<Real> rotated(const std::vector<Real>& items) {
+  return {items[1], items[2] * 0.5, items[0] + 1};
+}
+
+template <class Real, class Int>
+Real containers(Real x, Int n) {
+  Pair<Real> pair{x, 1.0};
+  std::vector<Real> items{x, x * x, 2.0};
+  for (Int i = 0; i < n; ++i) {
+    pair.order();
+    pair = Pair<Real>{pair.second * 1.5, pair.first + items[0]};
+    items = rotated(items);
+    for (Real& item : items)
+      if (item > 2) item = item - 1;
+  }
+  return pair.first + 2 * pair.second + 3 * items[0] + 5 * items[2];
+}
+
+template <class Real, class Int>
+Real power(Real x, Int n, const double& scale) {
+  if (n <= 0) return scale;
+  if (n % 2 == 1) return x * power<Real, Int>(x, n - 1, scale);
+  return power<Real, Int>(x * x, n / 2, scale);
+}
+
+template <class Real, class Int>
+Real recursions(Real x, Int n) {
+  const auto fibonacci = [&](const auto& self, Int k) -> Real {
+    return k < 2 ? x : self(self, k - 1) + self(self, k - 2);
+  };
+  const auto firstAbove = [](auto v, double limit) {
+    int calls = 0;
+    for (int i = 0; i < 3; ++i) {
+      if (v > limit) return v;
+      v = v * 2;
+      ++calls;
+    }
+    return v * calls;
+  };
+  return power<Real, Int>(x, n, 0.5) + fibonacci(fibonacci, n) + firstAbove(x, 2.5) + firstAbove(0.5, 1.5);
+}
+
+template <class Real, class Int>
+using Sample = Real (*)(Real, Int);
+
+template <class Real, class Int>
+std::array<Sample<Real, Int>, 7> all() {
+  return {branches<Real, Int>,    conditionsWithEffects<Real, Int>,
+          nestedJumps<Real, Int>, shadowedNames<Real, Int>,
+          otherLoops<Real, Int>,  containers<Real, Int>,
+          recursions<Real, Int>};
+}
+
+}  // namespace samples
