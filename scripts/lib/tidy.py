@@ -47,7 +47,15 @@ def inputs_of(file: Path) -> list[Path]:
 
 
 def is_snippet(file: Path) -> bool:
+    """A snippet, or any program of the course."""
+    if file.parts[0] == "docs":
+        return file.suffix == ".cpp"
     return file.parts[0] in ("examples", "benchmarks") and "\nvoid snippet()" in text_of(file)
+
+
+def own_headers(snippet: Path) -> list[Path]:
+    """Those beside it. The course's lessons also share theirs."""
+    return [header for header in included_by(snippet) if header.parent == snippet.parent or header.parts[0] == "docs"]
 
 
 def group_of(file: Path) -> str:
@@ -65,7 +73,7 @@ def joined(files: list[Path]) -> str:
         line = f'#include "{ROOT / file}"  // NOLINT\n'
         if is_snippet(file):
             headers += re.findall(r"^#include <.+?>", text_of(file), re.MULTILINE)
-            headers += [f'#include "{ROOT / header}"' for header in included_by(file) if header.parent == file.parent]
+            headers += [f'#include "{ROOT / header}"' for header in own_headers(file)]
             line = f"namespace snippet_{number} {{\n{line}}}\n"
         bodies.append(line)
     return "".join(f"{header}  // NOLINT\n" for header in headers) + "".join(bodies)
