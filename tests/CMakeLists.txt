@@ -75,8 +75,30 @@ foreach(area IN LISTS areas)
   endif()
 endforeach()
 
-# The benchmark harness is Python, and so is its test.
+# The benchmark harness is Python, and so is its test. So are the tests of the docs and of the course.
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME benchmarks/harness COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/harness_test.py")
+
+  # The remaining arguments are unittest's.
+  function(wick_add_docs_test name file)
+    add_test(NAME ${name} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${file}"
+                                  "$<TARGET_FILE:wick_command>" "${PROJECT_BINARY_DIR}" ${ARGN})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+                         "WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;OMP_WAIT_POLICY=passive;CXX=${CMAKE_CXX_COMPILER}")
+  endfunction()
+
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" docs/*_test.py)
+  foreach(file IN LISTS files)
+    string(REPLACE "_test.py" "" name ${file})
+    wick_add_docs_test(${name} ${file})
+  endforeach()
+
+  set(course "${PROJECT_SOURCE_DIR}/docs/course")
+  file(GLOB lessons CONFIGURE_DEPENDS RELATIVE "${course}" "${course}/*/README.md")
+  list(TRANSFORM lessons REPLACE "/.*" "")
+  foreach(lesson IN LISTS lessons)
+    string(REPLACE "-" "_" method ${lesson})
+    wick_add_docs_test(course/${lesson} course/course_test.py Lessons.test_${method})
+  endforeach()
 endif()
