@@ -13,7 +13,10 @@ CompileCommand Backend::compileCommand(const SourceFile& file) const {
   return command;
 }
 
-void Backend::mallocArena(SourceFile& file, Placement /*placement*/, int64_t bytes) const {
+void Backend::mallocArena(SourceFile& file, Placement placement, int64_t bytes) const {
+  if (placement == Placement::device)
+    throw Error({}, "this backend has device memory, and does not say how to allocate it",
+                "override mallocArena and mallocArray");
   file.use("runtime/memory.hpp");
   file.main.line(fmt::format("rt::Arena arena({});", bytes));
 }

@@ -61,7 +61,7 @@ def own_headers(snippet: Path) -> list[Path]:
 def group_of(file: Path) -> str:
     if is_snippet(file):
         return "snippets"
-    if file.parts[0] == "tests":
+    if file.parts[0] == "tests" or file.parts[:2] == ("tools", "rewriter"):
         return "/".join(file.parts[:2])
     return file.parts[0]
 
@@ -91,6 +91,8 @@ class Tidy:
         self.flags += ["-Xclang", "-fno-cxx-modules"]
         if nvcc := shutil.which("nvcc"):
             self.flags += ["-isystem", str(Path(nvcc).resolve().parent.parent / "include")]
+        # The rewriter includes the headers of the Clang that checks it.
+        self.flags += ["-idirafter", str(Path(shutil.which(program) or program).resolve().parent.parent / "include")]
         version = subprocess.run([program, "--version"], capture_output=True, text=True, check=True).stdout
         self.settings = "\n".join([version, text_of(Path(".clang-tidy")), *self.flags])
 

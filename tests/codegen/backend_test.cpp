@@ -89,6 +89,14 @@ TEST_SUITE("codegen") {
     }
   }
 
+  TEST_CASE("a backend with device memory must say how to allocate it") {
+    struct Forgetful : Backend {
+      bool hasDeviceMemory() const override { return true; }
+    };
+    const auto snippet = [] { print("{}", Tensor::rand({20}).transferToCPU()); };
+    CHECK_THROWS_WITH_AS(generate(snippet, Forgetful{}), doctest::Contains("override mallocArena"), Error);
+  }
+
   TEST_CASE("a backend with device memory allows no mixing, even without a transfer") {
     const auto snippet = [] { print("{}", Tensor::ones({2})); };
     CHECK_NOTHROW(generate(snippet, BackendCpu{}));

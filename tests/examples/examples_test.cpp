@@ -30,12 +30,13 @@ double numberAfter(const std::string& text, const std::string& label) {
 
 TEST_SUITE("examples") {
   TEST_CASE("the README's example prints what the README says" * doctest::skip(lacksRewriter())) {
-    const std::string readme = readFile(WICK_SOURCE_DIR "/README.md");
-    const std::string source = readFile(WICK_SOURCE_DIR "/examples/halve.cpp");
-    CHECK(contains(readme, source.substr(source.find("#include"))));
-    const std::string out = runExample("examples/halve.cpp", {"--x", "5"});
-    CHECK(out == "f = 0.390625, f' = 0.15625, f'' = 0.03125\n");
-    CHECK(contains(readme, out));
+    const std::string out = runExample("examples/roots.cpp", {"--x", "16"});
+    CHECK(out == "0.03125\n");  // x^(-3/4) / 4
+    CHECK(contains(readFile(WICK_SOURCE_DIR "/README.md"), "--x 16\n" + out));
+  }
+
+  TEST_CASE("halve has two derivatives" * doctest::skip(lacksRewriter())) {
+    CHECK(runExample("examples/halve.cpp", {"--x", "5"}) == "f = 0.390625, f' = 0.15625, f'' = 0.03125\n");
   }
 
   TEST_CASE("lotka_volterra recovers the rates" * doctest::skip(lacksRewriter())) {

@@ -39,11 +39,12 @@ const std::map<std::string, ShortRun> shortRuns{
     {"newton", {{}, {}, {1e-7, 1e-12}}},
     {"per_example_gradients", {{}, {}, float32Training}},
     {"resnet50", {{"--set", "width=2"}, {"--lr", "1e-5"}, float32Training}},
+    {"roots", {{}, {}, {}}},
     {"squeezenet", {{"--set", "width=2"}, {"--epochs", "1"}, float32Training}},
     {"tree_lstm", {{}, {"--epochs", "1"}, float32Training}},
 };
 
-const std::set<std::string> nativeExamples{"halve", "lotka_volterra", "newton"};
+const std::set<std::string> nativeExamples{"halve", "lotka_volterra", "newton", "roots"};
 
 std::vector<std::filesystem::path> snippetsIn(const std::string& folder) {
   std::vector<std::filesystem::path> files;
