@@ -86,6 +86,9 @@ if(Python3_FOUND)
                                   "$<TARGET_FILE:wick_command>" "${PROJECT_BINARY_DIR}" ${ARGN})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
                          "WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;OMP_WAIT_POLICY=passive;CXX=${CMAKE_CXX_COMPILER}")
+    if(NOT TARGET wick_rewriter AND name MATCHES "docs/code|course/0[56]")  # They show native control flow.
+      set_tests_properties(${name} PROPERTIES DISABLED ON)
+    endif()
   endfunction()
 
   file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" docs/*_test.py)

@@ -42,9 +42,7 @@ void branch(const Test& test, const Then& whenTrue, Here here = Here::current())
 template <bool Or, class A, class B>
 auto shortCircuit(const A& a, const B& b, Here here) {
   using Second = std::invoke_result_t<B>;
-  if constexpr (!StagedValue<A> && !StagedValue<Second>) {
-    return Or ? a || b() : a && b();
-  } else if constexpr (std::same_as<decltype(a && b()), Rep<Tensor>>) {
+  if constexpr (!std::same_as<decltype(a && b()), Rep<bool>>) {
     return Or ? a || b() : a && b();
   } else {
     const auto decided = [&] { return Rep<bool>(Or, here); };
