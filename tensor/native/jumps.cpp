@@ -14,12 +14,16 @@ void runUnless(std::span<const std::reference_wrapper<Jump>> jumps, const std::f
   if (jumps.empty()) return body();
   Jump& jump = jumps.front();
   if (jump.isTaken(here) == false) return runUnless(jumps.subspan(1), body, here);
+  bool takenEitherWay = false;
   cond(
       {Rep<bool>::wrap(jump.flag(here)), here}, [] {},
       [&] {
         jump.assumeNotTaken(here);
         runUnless(jumps.subspan(1), body, here);
+        takenEitherWay = jump.isTaken(here) == true;
       });
+  // Staging must know this, or it would go on past a plain `break` that follows a staged one.
+  if (takenEitherWay) jump.take(here);
 }
 
 }  // namespace
