@@ -77,7 +77,7 @@ TEST_SUITE("native" * doctest::skip(lacksRewriter())) {
                const auto part = slice(x, 0, 0, i);
                if (item<bool>(sum(part) > 4)) return part * part;
              }
-             return x * 0;
+             if (n >= 0) return x * 0;  // which always holds, so nothing needs to follow
            };
            const auto x = cast(Tensor::arange(n), float64);
            print("{} {}", firstLong(x).size(0), item<double>(sum(firstLong(x))));

@@ -13,6 +13,18 @@ const CompoundStmt* bracesOf(const Stmt* node) {
 
 bool declaresInHead(const IfStmt* branch) { return branch->getInit() != nullptr || branch->hasVarStorage(); }
 
+/// Whether a statement freezes more than it unfreezes, or less. That would last, for all that is staged after it.
+bool changesWhatTrains(const Stmt* node) {
+  int balance = 0;
+  forEachPart(node, [&](const Stmt* part) {
+    const FunctionDecl* callee = isa<CallExpr>(part) ? cast<CallExpr>(part)->getDirectCallee() : nullptr;
+    if (callee == nullptr || !isWicks(callee)) return;
+    if (isAmong(callee, " freeze ")) ++balance;
+    if (isAmong(callee, " unfreeze ")) --balance;
+  });
+  return balance != 0;
+}
+
 }  // namespace
 
 /// Statements that the function ends with. A hidden `return` among them makes the rest a lambda that gives the result.
@@ -28,6 +40,7 @@ void FunctionRewriter::tail(Statements list, SourceLocation end, const Place& pl
     requireText({end});
     requireStagedResult(first->getBeginLoc());
     if (isa<IfStmt>(first) && branchInTail(cast<IfStmt>(first), rest, end, place)) return;
+    if (isa<IfStmt>(first) && plainBranchInTail(cast<IfStmt>(first), rest.empty(), place)) continue;
 
     const Span span = source_.spanOfStatement(first);
     Place inner = place;
@@ -52,6 +65,8 @@ void FunctionRewriter::tail(Statements list, SourceLocation end, const Place& pl
 /// `if (c) return a; rest` is `return cond(c, a, rest)`, and needs no flag.
 bool FunctionRewriter::branchInTail(const IfStmt* branch, Statements rest, SourceLocation end, const Place& place) {
   if (!facts_.isStaged(branch) || !JumpFinder::alwaysReturns(branch->getThen()) || declaresInHead(branch)) return false;
+  // A last `if` with no `else` may be known to hold. Then there is no second value for a `cond`.
+  if (!own_.returnsNothing && rest.empty() && branch->getElse() == nullptr) return false;
   const Span first = source_.spanOfStatement(branch->getThen());
   facts_.checkPlainWrites(first, first);
   facts_.checkPlainWrites({first.end, end}, whole_);
@@ -62,17 +77,11 @@ bool FunctionRewriter::branchInTail(const IfStmt* branch, Statements rest, Sourc
   source_.replace(source_.spanOf(branch->getRParenLoc()),
                   ", [&]" + type + (bracesOf(branch->getThen()) != nullptr ? "" : " {"));
 
-  const auto arm = [&](const Stmt* body) {
-    const CompoundStmt* braces = bracesOf(body);
-    auto* alone = const_cast<Stmt*>(body);
-    tail(braces != nullptr ? Statements(braces->body_begin(), braces->body_end()) : Statements(alone),
-         braces != nullptr ? braces->getRBracLoc() : source_.spanOfStatement(body).end, {.staged = true});
-  };
-  arm(branch->getThen());
+  armInTail(branch->getThen(), {.staged = true});
   source_.insert(first.end, std::string(bracesOf(branch->getThen()) != nullptr ? "" : " }") + ", [&]" + type + " {");
   if (branch->getElse() != nullptr) source_.replace(source_.spanOf(branch->getElseLoc()), "");
   if (branch->getElse() != nullptr && rest.empty()) {
-    arm(branch->getElse());
+    armInTail(branch->getElse(), {.staged = true});
   } else {
     std::vector<Stmt*> others(rest.begin(), rest.end());
     if (branch->getElse() != nullptr) others.insert(others.begin(), const_cast<Stmt*>(branch->getElse()));
@@ -80,6 +89,31 @@ bool FunctionRewriter::branchInTail(const IfStmt* branch, Statements rest, Sourc
   }
   source_.insert(end, " }); ");
   return true;
+}
+
+/// The function may also end with an arm of a plain `if`, and then that needs no flag either.
+bool FunctionRewriter::plainBranchInTail(const IfStmt* branch, bool isLast, const Place& place) {
+  const auto goesOn = [&](const Stmt* arm) {
+    return jumps_.hidden(arm) != 0 && !isLast && !JumpFinder::alwaysReturns(arm);
+  };
+  if (facts_.isStaged(branch) || goesOn(branch->getThen()) || goesOn(branch->getElse())) return false;
+  for (const Stmt* part : partsOf(branch)) {
+    if (jumps_.hidden(part) == 0) {
+      statement(part, place);
+      continue;
+    }
+    const Span span = source_.spanOfStatement(part);
+    source_.insert(span.begin, "{ ");
+    armInTail(part, place);
+    source_.insert(span.end, own_.returnsNothing ? " return; }" : " }");
+  }
+  return true;
+}
+
+void FunctionRewriter::armInTail(const Stmt* arm, const Place& place) {
+  if (const CompoundStmt* braces = bracesOf(arm))
+    return tail({braces->body_begin(), braces->body_end()}, braces->getRBracLoc(), place);
+  tail(const_cast<Stmt*>(arm), source_.spanOfStatement(arm).end, place);
 }
 
 /// Any other statements. After one with a hidden jump, the rest run unless that was taken.
@@ -158,6 +192,9 @@ void FunctionRewriter::branch(const IfStmt* node, const Place& place) {
   for (const Stmt* arm : {node->getThen(), node->getElse()}) {
     if (arm == nullptr) continue;
     facts_.checkPlainWrites(source_.spanOfStatement(arm), source_.spanOfStatement(arm));
+    if (changesWhatTrains(arm))
+      source_.refuse(arm->getBeginLoc(), "freeze and unfreeze act while staging, whatever the staged condition",
+                     "train in two loops, with the call between them");
     if (arm == node->getElse()) source_.replace(source_.withBlanks(node->getElseLoc()), ", ");
     lambda(arm, place);
   }

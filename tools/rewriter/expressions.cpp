@@ -12,6 +12,12 @@ void FunctionRewriter::expression(const Stmt* node, const Place& place) {
     source_.refuse(node->getBeginLoc(),
                    "throw under a staged condition would happen while staging, whatever the condition",
                    "return a staged flag instead, or print a message");
+  const FunctionDecl* callee = isa<CallExpr>(node) ? cast<CallExpr>(node)->getDirectCallee() : nullptr;
+  if (place.staged && callee != nullptr && callee->isNoReturn() && isAmong(callee, " exit quick_exit abort terminate "))
+    source_.refuse(
+        node->getBeginLoc(),
+        callee->getNameAsString() + " under a staged condition would happen while staging, whatever the condition",
+        "print a message, and return");
   if (place.staged && isa<CoroutineSuspendExpr, DependentCoawaitExpr>(node))
     source_.refuse(node->getBeginLoc(), "a coroutine cannot suspend under a staged condition",
                    "choose the value first, with ?:");
@@ -62,8 +68,10 @@ void FunctionRewriter::choice(const ConditionalOperator* node, const Place& plac
 
 void FunctionRewriter::logical(const Expr* node, const Place& place) {
   const std::vector<const Expr*> sides = logicalOperands(node);
-  // Wick's own operators compute both sides, which is cheaper than a branch where nothing could tell.
-  if (isHarmless(sides[1], [](const ValueDecl*) { return true; })) {
+  // Wick's own operators compute both sides, which is cheaper than a branch where nothing could tell. A plain left
+  // side needs no branch, and may say that the right has no value yet.
+  const bool staged = facts_.guardsWhenRun(node);
+  if ((staged || keyOf(node).isMacroID()) && isHarmless(sides[1], [](const ValueDecl*) { return true; })) {
     expression(sides[0], place);
     return expression(sides[1], place);
   }
@@ -72,7 +80,6 @@ void FunctionRewriter::logical(const Expr* node, const Place& place) {
   const Span whole = source_.spanOf(node->getSourceRange());
   const Span symbol = source_.spanOf(keyOf(node));
   const Span second{symbol.end, whole.end};
-  const bool staged = facts_.guardsWhenRun(node);
   if (staged) facts_.checkPlainWrites(second, second);
   const std::string variables = staged ? variablesFor(second) : "";
   const std::string word = source_.textOf(symbol);

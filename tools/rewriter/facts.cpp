@@ -28,20 +28,37 @@ bool comparesWholeNumbers(const Expr* condition) {
   return call != nullptr && call->getNumArgs() >= 2 && !readsVar && isWhole(0) && isWhole(1);
 }
 
-/// Lists an object, or for a struct of the user's its public members, since it may not be a tree.
+/// Lists an object, and for a class of the user's its public members, since it may not be a tree.
 void listParts(const std::string& text, QualType type, std::vector<std::string>& list) {
-  if ((stagedWithin(type) & holdsRep) == 0 || type.isConstQualified()) return;
   const CXXRecordDecl* record = type->getAsCXXRecordDecl();
-  const auto isOpen = [](const FieldDecl* field) {
-    return field->getAccess() == AS_public && !field->getName().empty();
-  };
-  if (record == nullptr || stagedAs(type) != 0 || record->isInStdNamespace() || isWicks(record) ||
-      record->getNumBases() > 0 || !std::all_of(record->field_begin(), record->field_end(), isOpen)) {
-    if (std::ranges::count(list, text) == 0) list.push_back(text);
-    return;
+  if ((stagedWithin(type) & holdsRep) == 0) return;
+  if (type.isConstQualified() && (record == nullptr || !record->hasMutableFields())) return;
+  const bool isUsers = record != nullptr && stagedAs(type) == 0 && !record->isInStdNamespace() && !isWicks(record);
+  bool complete = isUsers;
+  if (isUsers) {
+    for (const CXXBaseSpecifier& base : record->bases()) {
+      if (base.getAccessSpecifier() == AS_public) listParts(text, base.getType(), list);
+      complete = false;
+    }
+    for (const FieldDecl* field : record->fields()) {
+      const bool open = field->getAccess() == AS_public && !field->getName().empty();
+      if (open) listParts(text + "." + field->getNameAsString(), field->getType().getNonReferenceType(), list);
+      complete = complete && open;
+    }
   }
-  for (const FieldDecl* field : record->fields())
-    listParts(text + "." + field->getNameAsString(), field->getType().getNonReferenceType(), list);
+  if (!complete && std::ranges::count(list, text) == 0) list.push_back(text);
+}
+
+const char* remedyFor(const std::string& name, QualType type) {
+  if (type->isBooleanType()) return "declare it as Rep<bool>";
+  if (type->isIntegerType()) return "declare it as Rep<int64_t>";
+  if (type->isFloatingType()) return "declare it as Rep<double>";
+  if (name.find("rand") != std::string::npos && type->isFunctionType())
+    return "use Tensor::rand(), which draws when the program runs";
+  if (name == "cout" || name == "cerr" || type->isFunctionType())
+    return "use Wick's print(), which writes when the program runs";
+  if (isMixed(type)) return "make each part a Rep, or assign only the staged ones";
+  return "change it outside, or keep what varies in a Rep: a container of them may have its elements assigned";
 }
 
 /// Whether a function can name a variable: it is global or its own, or the lambdas between them capture it.
@@ -81,7 +98,7 @@ bool Facts::noteIfStaged(const Stmt* node) {
 void Facts::survey(const FunctionDecl* function, WriteFinder& finder) {
   const std::vector<Write>& writes = finder.writesOf(function);
   bool stages = false;
-  forEachPart(blockOf(function), [&](const Stmt* part) {
+  forEachPart(function, [&](const Stmt* part) {
     stages = noteIfStaged(part) || stages;
     if (const auto* call = dyn_cast<CallExpr>(part)) noteSelfCall(function, call, writes);
     if (const auto* call = dyn_cast<CXXOperatorCallExpr>(part); call != nullptr && call->getOperator() == OO_Equal) {
@@ -107,16 +124,17 @@ void Facts::survey(const FunctionDecl* function, WriteFinder& finder) {
   const bool isPlainInstance = !stages && function->isTemplateInstantiation();
   std::ranges::copy_if(writes, std::back_inserter(writes_),
                        [&](const Write& write) { return !isPlainInstance || write.kinds != 0; });
-  if (!stages) return;
 
   FunctionFacts& facts = functions_[blockOf(function)->getBeginLoc()];
   const QualType result = function->getReturnType();
-  facts.returnsNothing = result->isVoidType();
-  facts.returnsReference = result->isReferenceType();
-  facts.result |= stagedWithin(result) & ~holdsLibraryState;
   PrintingPolicy policy = source_.context().getPrintingPolicy();
   policy.SuppressUnwrittenScope = true;
   facts.resultTypes.insert(result.getCanonicalType().getAsString(policy));
+  if (!stages) return;
+  facts.returnsNothing = result->isVoidType();
+  facts.returnsReference = result->isReferenceType();
+  facts.returnsPlainParts |= isMixed(result);
+  facts.result |= stagedWithin(result) & ~holdsLibraryState;
 }
 
 void Facts::noteSelfCall(const FunctionDecl* function, const CallExpr* call, const std::vector<Write>& writes) {
@@ -127,7 +145,11 @@ void Facts::noteSelfCall(const FunctionDecl* function, const CallExpr* call, con
   if (const auto* method = dyn_cast<CXXMemberCallExpr>(call))
     facts.recursionUnrolls |= !isa<CXXThisExpr>(method->getImplicitObjectArgument()->IgnoreParenImpCasts());
   const size_t first = call->getNumArgs() - function->getNumParams();
-  if ((stagedWithin(function->getReturnType()) & ~holdsLibraryState) == 0) return;
+  // An instance on plain numbers says nothing of the others.
+  const auto isStaged = [](QualType type) { return (stagedWithin(type) & ~holdsLibraryState) != 0; };
+  if (!isStaged(function->getReturnType()) &&
+      std::ranges::none_of(function->parameters(), isStaged, &ParmVarDecl::getType))
+    return;
   for (size_t i = 0; i < function->getNumParams(); ++i) {
     const ParmVarDecl* parameter = function->getParamDecl(i);
     const Expr* argument = call->getArg(first + i);
@@ -177,17 +199,12 @@ void Facts::checkPlainWrites(Span span, Span scope) const {
     const std::string name =
         (alias->root != nullptr && alias->root->isImplicit() ? write->aliases.back() : *alias).text;
     const std::string how = write->origin == write->place ? "" : " (at " + source_.describe(write->origin) + ")";
-    const QualType type = alias->type;
-    source_.refuse(
-        write->place,
-        "'" + name + "' is plain C++, and is changed" + how +
-            " under a staged condition, which is staged once however often it holds",
-        type->isBooleanType()    ? "declare it as Rep<bool>"
-        : type->isIntegerType()  ? "declare it as Rep<int64_t>"
-        : type->isFloatingType() ? "declare it as Rep<double>"
-        : name == "cout" || name == "cerr"
-            ? "use print(), which writes when the program runs"
-            : "change it outside, or keep what varies in a Rep: a container of them may have its elements assigned");
+    const char* what = alias->type->isFunctionType() ? "' is plain C++, and is called"
+                       : isMixed(alias->type)        ? "' has plain parts, and is changed"
+                                                     : "' is plain C++, and is changed";
+    source_.refuse(write->place,
+                   "'" + name + what + how + " under a staged condition, which is staged once however often it holds",
+                   remedyFor(name, alias->type));
   }
 }
 

@@ -15,6 +15,7 @@ namespace wick::core::rewriter {
 struct FunctionFacts {
   bool returnsNothing = false;
   bool returnsReference = false;
+  bool returnsPlainParts = false;
   unsigned result = 0;                ///< The staged values that it returns.
   std::set<std::string> resultTypes;  ///< As its instances deduce them.
   std::set<SourceLocation> selfCalls;

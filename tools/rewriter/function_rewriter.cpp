@@ -14,6 +14,7 @@ FunctionRewriter::FunctionRewriter(Source& source, Facts& facts, const clang::Fu
 bool FunctionRewriter::run() {
   const clang::CompoundStmt* body = blockOf(function_);
   const SourceLocation start = source_.spanOf(body->getLBracLoc()).end;
+  for (const clang::Expr* each : initializersOf(function_)) expression(each, {});
   const size_t opening = source_.reserve({start, start});
   tail({body->body_begin(), body->body_end()}, body->getRBracLoc(), {});
   if (stagedSelfCall_.isInvalid() || own_.recursionUnrolls) return rewrote_;
@@ -82,6 +83,9 @@ void FunctionRewriter::requireStagedResult(SourceLocation place) const {
   if (own_.result == 0)
     source_.refuse(place, "a staged condition decides what this function returns, and its result is plain C++",
                    "give it a staged return type, such as Rep<double> or Rep<bool>");
+  if (own_.returnsPlainParts)
+    source_.refuse(place, "a staged condition decides what this function returns, and its result has plain parts",
+                   "make each part a Rep");
 }
 
 void FunctionRewriter::requireText(std::initializer_list<SourceLocation> tokens) {

@@ -34,6 +34,8 @@ class FunctionRewriter {
   // blocks.cpp
   void tail(Statements list, SourceLocation end, const Place& place);
   bool branchInTail(const clang::IfStmt* branch, Statements rest, SourceLocation end, const Place& place);
+  bool plainBranchInTail(const clang::IfStmt* branch, bool isLast, const Place& place);
+  void armInTail(const clang::Stmt* arm, const Place& place);
   void block(Statements list, SourceLocation end, const Place& place);
   void statement(const clang::Stmt* node, const Place& place);
   void branch(const clang::IfStmt* node, const Place& place);

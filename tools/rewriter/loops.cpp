@@ -82,16 +82,22 @@ void FunctionRewriter::loop(const Stmt* node, const Place& place) {
       return statement(body, within);
     }
     requireText({each->getColonLoc(), each->getRParenLoc()});
-    source_.insert(
-        whole.begin,
-        "{ " + flags +
-            (variables.empty() ? "" : "const wick::native::Variables " + fresh("variables") + variables + "; "));
-    if (each->getInit() != nullptr) statement(each->getInit(), place);
+    const std::string before =
+        flags + (variables.empty() ? "" : "const wick::native::Variables " + fresh("variables") + variables + "; ");
+    if (each->getInit() != nullptr) {  // it moves out, since it may declare some of the variables
+      source_.replace({whole.begin, source_.tokenFrom(source_.spanOf(each->getForLoc()).end).end}, "{ ");
+      statement(each->getInit(), place);
+      source_.insert(source_.spanOfStatement(each->getInit()).end, " " + before + "for (");
+    } else {
+      source_.insert(whole.begin, "{ " + before);
+    }
     const bool leaves = exits != 0 && facts_.isStaged(node);
     if (leaves) source_.insert(source_.spanOf(each->getColonLoc()).end, " wick::native::until(" + list + ",");
     expression(each->getRangeInit(), place);
+    // The item is made outside the trip's guard, so a body that assigns it needs it as a variable.
+    const std::string own = exits != 0 && variableList(bodySpan) != variables ? variablesFor(bodySpan) : "";
     source_.replace(source_.spanOf(each->getRParenLoc()),
-                    std::string(leaves ? "))" : ")") + " if (!wick::native::unless(" + list + ",");
+                    std::string(leaves ? "))" : ")") + " if (" + own + "!wick::native::unless(" + list + ",");
     closing = ")) break; }";
   } else {
     const auto* repeated = cast<DoStmt>(node);

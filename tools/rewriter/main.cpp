@@ -97,8 +97,7 @@ std::unique_ptr<ASTUnit> parse(const std::string& snippet, const std::string& te
 bool testsStagedValues(const Functions& functions) {
   bool found = false;
   for (const FunctionDecl* function : functions.compiled)
-    forEachPart(blockOf(function),
-                [&](const Stmt* part) { found = found || stagedTest(conditionOf(part)) != nullptr; });
+    forEachPart(function, [&](const Stmt* part) { found = found || stagedTest(conditionOf(part)) != nullptr; });
   return found;
 }
 

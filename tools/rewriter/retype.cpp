@@ -30,7 +30,7 @@ class Retyper {
 
   void run(const FunctionDecl* function) {
     function_ = function;
-    forEachPart(blockOf(function), [&](const Stmt* part) {
+    forEachPart(function, [&](const Stmt* part) {
       if (const auto* choice = dyn_cast<ConditionalOperator>(part)) choiceOfConstants(choice);
       if (const auto* logical = dyn_cast<BinaryOperator>(part); logical != nullptr && logical->isLogicalOp())
         testBesideStaged(logical);
@@ -81,6 +81,9 @@ class Retyper {
   }
 
   void choiceOfConstants(const ConditionalOperator* choice) {
+    if (stagedTest(choice->getCond()) != nullptr && isMixed(choice->getType()))
+      source_.refuse(choice->getQuestionLoc(), "a staged condition decides a value that has plain parts",
+                     "make each part a Rep");
     if (stagedTest(choice->getCond()) == nullptr || choice->getType()->isVoidType() ||
         stagedWithin(choice->getType()) != 0 || !isFirstVisit(choice->getQuestionLoc()))
       return;

@@ -1,4 +1,5 @@
 #include <clang/AST/StmtCXX.h>
+#include <clang/Basic/CharInfo.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Lex/Lexer.h>
 
@@ -118,7 +119,12 @@ std::string Source::changed(clang::FileID file) const {
   for (const Change& change : own) {
     const size_t begin = std::max<size_t>(manager_.getFileOffset(change.span.begin), next);
     const size_t end = std::max<size_t>(manager_.getFileOffset(change.span.end), begin);
-    result.append(text.substr(next, begin - next)).append(*change.text);
+    result.append(text.substr(next, begin - next));
+    // As after the keyword of `return(x);`
+    if (!result.empty() && clang::isAsciiIdentifierContinue(result.back()) &&
+        clang::isAsciiIdentifierContinue(change.text->c_str()[0]))
+      result += ' ';
+    result.append(*change.text);
     result.append(std::ranges::count(text.substr(begin, end - begin), '\n'), '\n');
     next = end;
   }

@@ -1,6 +1,7 @@
 #include <clang/AST/DeclFriend.h>
 #include <clang/AST/DeclTemplate.h>
 
+#include <algorithm>
 #include <set>
 #include <wick/tools/rewriter/syntax.hpp>
 
@@ -44,6 +45,32 @@ unsigned stagedInArguments(ArrayRef<TemplateArgument> arguments, std::set<const 
   return kinds;
 }
 
+bool plainInType(QualType type, std::set<const CXXRecordDecl*>& seen);
+
+bool plainInArgument(const TemplateArgument& argument, std::set<const CXXRecordDecl*>& seen) {
+  if (argument.getKind() != TemplateArgument::Pack) return plainInType(argument.getAsType(), seen);
+  return std::ranges::any_of(argument.pack_elements(), [&](const auto& each) { return plainInArgument(each, seen); });
+}
+
+bool plainInType(QualType type, std::set<const CXXRecordDecl*>& seen) {
+  const CXXRecordDecl* record = type.getNonReferenceType()->getBaseElementTypeUnsafe()->getAsCXXRecordDecl();
+  if (record == nullptr || !record->hasDefinition()) return true;
+  if (record->isEmpty() || !seen.insert(record).second) return false;
+  if ((stagedWithin(type) & ~holdsLibraryState) == 0) return true;
+  if (isWicks(record)) return false;
+  if (record->isInStdNamespace()) {
+    const auto* instance = dyn_cast<ClassTemplateSpecializationDecl>(record);
+    const auto inArgument = [&](unsigned i) { return plainInArgument(instance->getTemplateArgs()[i], seen); };
+    if (isAmong(record, " vector array deque list optional tuple ")) return inArgument(0);
+    if (isAmong(record, " map unordered_map ")) return inArgument(1);
+    return !isNamed(record, "pair") || inArgument(0) || inArgument(1);
+  }
+  const auto isPlain = [&](QualType part) { return plainInType(part, seen); };
+  return std::ranges::any_of(record->bases(), isPlain, &CXXBaseSpecifier::getType) ||
+         std::any_of(record->field_begin(), record->field_end(),
+                     [&](const FieldDecl* field) { return isPlain(field->getType()); });
+}
+
 /// Walks declarations and the bodies of their functions. Clang's own visitor would take a minute to compile.
 class FunctionFinder {
  public:
@@ -77,8 +104,7 @@ class FunctionFinder {
     if (!function->doesThisDeclarationHaveABody() || function->isDefaulted() || blockOf(function) == nullptr) return;
     if (written) found_.written.push_back(function);
     if (!function->isDependentContext()) found_.compiled.push_back(function);
-    if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function))
-      for (const CXXCtorInitializer* each : constructor->inits()) code(each->getInit(), written);
+    for (const Expr* each : initializersOf(function)) code(each, written);
     code(blockOf(function), written);
   }
 
@@ -107,6 +133,10 @@ bool isWicks(const Decl* declaration) {
   return false;
 }
 
+bool isAmong(const NamedDecl* declaration, std::string_view names) {
+  return names.find(" " + declaration->getNameAsString() + " ") != std::string_view::npos;
+}
+
 unsigned stagedAs(QualType type) {
   const CXXRecordDecl* record = classOf(type);
   if (record == nullptr) return 0;
@@ -126,6 +156,13 @@ unsigned stagedWithin(QualType type) {
   std::set<const CXXRecordDecl*> seen;
   return type.isNull() ? 0 : stagedInType(type, seen);
 }
+
+bool hasPlainParts(QualType type) {
+  std::set<const CXXRecordDecl*> seen;
+  return plainInType(type, seen);
+}
+
+bool isMixed(QualType type) { return (stagedWithin(type) & ~holdsLibraryState) != 0 && hasPlainParts(type); }
 
 bool isSequence(QualType type) { return isNamed(classOf(type), "Sequence") && isWicks(classOf(type)); }
 
@@ -195,6 +232,19 @@ void forEachPart(const Stmt* node, const std::function<void(const Stmt*)>& visit
   if (node == nullptr) return;
   visit(node);
   for (const Stmt* part : partsOf(node)) forEachPart(part, visit);
+}
+
+void forEachPart(const FunctionDecl* function, const std::function<void(const Stmt*)>& visit) {
+  for (const Expr* each : initializersOf(function)) forEachPart(each, visit);
+  forEachPart(blockOf(function), visit);
+}
+
+std::vector<const Expr*> initializersOf(const FunctionDecl* function) {
+  std::vector<const Expr*> values;
+  if (const auto* constructor = dyn_cast<CXXConstructorDecl>(function))
+    for (const CXXCtorInitializer* each : constructor->inits())
+      if (each->isWritten()) values.push_back(each->getInit());
+  return values;
 }
 
 const CompoundStmt* blockOf(const FunctionDecl* function) {

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 namespace wick::core::rewriter {
@@ -18,10 +19,16 @@ enum Holds : uint8_t { holdsRep = 1, holdsVar = 2, holdsTensor = 4, holdsLibrary
 unsigned stagedAs(clang::QualType type);
 /// The same for all that is in it: elements, members and bases.
 unsigned stagedWithin(clang::QualType type);
+/// Whether a type has plain parts, such as an `int` member, which no staged variable or branch can carry.
+bool hasPlainParts(clang::QualType type);
+/// Whether it has both plain parts and staged ones.
+bool isMixed(clang::QualType type);
 /// Whether it is one of Wick's sequences, such as `range(n)`, over which a range-for is staged.
 bool isSequence(clang::QualType type);
 /// Whether a declaration is in `wick::core`.
 bool isWicks(const clang::Decl* declaration);
+/// Whether its name is one of some words, each of which has a blank on both sides.
+bool isAmong(const clang::NamedDecl* declaration, std::string_view names);
 
 /// The staged value that a condition converts to bool, or null.
 const clang::Expr* stagedTest(const clang::Expr* condition);
@@ -40,6 +47,10 @@ clang::SourceLocation keyOf(const clang::Stmt* node);
 std::vector<const clang::Stmt*> partsOf(const clang::Stmt* node);
 /// Visits a node and all its parts, each before its own.
 void forEachPart(const clang::Stmt* node, const std::function<void(const clang::Stmt*)>& visit);
+/// The same for all the code of a function: its initializers and its body.
+void forEachPart(const clang::FunctionDecl* function, const std::function<void(const clang::Stmt*)>& visit);
+/// What a constructor gives its members and bases. Empty for any other function.
+std::vector<const clang::Expr*> initializersOf(const clang::FunctionDecl* function);
 /// The braces of a function, or null.
 const clang::CompoundStmt* blockOf(const clang::FunctionDecl* function);
 

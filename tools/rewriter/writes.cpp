@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 #include <wick/tools/rewriter/syntax.hpp>
 #include <wick/tools/rewriter/writes.hpp>
 
@@ -7,19 +8,16 @@ namespace {
 
 using namespace clang;
 
-bool isAmong(const FunctionDecl* function, std::string_view names) {
-  return names.find(" " + function->getNameAsString() + " ") != std::string_view::npos;
-}
-
 /// The library's functions that give access to their first argument, and leave it as it is.
 bool isAccessor(const FunctionDecl* function) {
   return isAmong(function,
                  " operator[] operator* operator-> at front back top begin end rbegin rend data find lower_bound "
-                 "upper_bound equal_range get value move forward ref addressof ");
+                 "upper_bound equal_range get value move forward ref as_const addressof ");
 }
 
-bool changesThroughFirstIterator(const FunctionDecl* function) {
-  return isAmong(function, " sort stable_sort fill fill_n iota generate reverse rotate shuffle nth_element ");
+/// Those that change what no argument names.
+bool hasHiddenEffect(const FunctionDecl* function) {
+  return !isWicks(function) && isAmong(function, " printf fprintf puts fputs putchar print rand srand drand48 ");
 }
 
 bool mayWriteThrough(QualType type) {
@@ -103,9 +101,46 @@ void addWrite(const Expr* target, unsigned kinds, const Expr* where, std::vector
   if (!aliases.empty()) writes.push_back({std::move(aliases), kinds, where->getExprLoc(), where->getExprLoc()});
 }
 
-/// A change of a whole object is to the staged values in it, if it has any.
+/// A change of a whole object is to the staged values in it, and to its plain parts.
+void addAssignment(const Expr* target, QualType type, const Expr* where, std::vector<Write>& writes) {
+  if (const unsigned kinds = stagedWithin(type)) addWrite(target, kinds, where, writes);
+  if (hasPlainParts(type)) addWrite(target, 0, where, writes);
+}
+
 void addAssignment(const Expr* target, const Expr* where, std::vector<Write>& writes) {
-  addWrite(target, stagedWithin(target->IgnoreParenImpCasts()->getType()), where, writes);
+  addAssignment(target, target->IgnoreParenImpCasts()->getType(), where, writes);
+}
+
+/// A change of the elements of a container, or of the one that an iterator is from.
+void addElementWrite(const Expr* range, const Expr* where, std::vector<Write>& writes) {
+  const std::vector<Alias> aliases = aliasesOfPart(range);
+  if (aliases.empty()) return;
+  const QualType type = aliases.back().type;
+  if (const unsigned kinds = stagedWithin(type))
+    writes.push_back({aliases, kinds, where->getExprLoc(), where->getExprLoc()});
+  if (hasPlainParts(type)) writes.push_back({aliases, 0, where->getExprLoc(), where->getExprLoc()});
+}
+
+/// The range or the iterator that one of the standard algorithms writes to, or null.
+const Expr* outputOf(const NamedDecl* algorithm, ArrayRef<const Expr*> arguments) {
+  if (arguments.empty() || isWicks(algorithm)) return nullptr;
+  if (isAmong(algorithm,
+              " sort stable_sort partial_sort fill fill_n iota generate generate_n reverse rotate shuffle nth_element "
+              "replace replace_if remove remove_if unique partition next_permutation "))
+    return arguments.front();
+  if (!isAmong(algorithm, " copy copy_n copy_if copy_backward reverse_copy transform partial_sum ")) return nullptr;
+  for (const Expr* argument : llvm::reverse(arguments))
+    if (refersToAnother(argument->getType())) return argument;
+  return nullptr;
+}
+
+/// The call operators of a lambda, of which a generic one has one for each use. Empty for any other type.
+std::vector<const FunctionDecl*> callOperatorsOf(QualType type) {
+  const CXXRecordDecl* closure = type->getAsCXXRecordDecl();
+  if (closure == nullptr || !closure->isLambda()) return {};
+  if (const FunctionTemplateDecl* family = closure->getDependentLambdaCallOperator())
+    return {family->spec_begin(), family->spec_end()};
+  return {closure->getLambdaCallOperator()};
 }
 
 bool isForwarding(const FunctionDecl* callee, size_t position) {
@@ -118,16 +153,32 @@ bool isForwarding(const FunctionDecl* callee, size_t position) {
 }  // namespace
 
 const std::vector<Write>& WriteFinder::writesOf(const FunctionDecl* function) {
-  if (const auto [found, isNew] = known_.try_emplace(function); !isNew) return found->second;
+  if (const auto [found, isNew] = known_.try_emplace(function); !isNew) {
+    askedAgain_.insert(function);
+    return found->second;
+  }
+  askedAgain_.erase(function);
+  const size_t earlier = finished_.size();
+  known_[function] = find(function);
+  // Where it calls itself, its writes were not known yet. So it and what it calls are searched once more.
+  if (askedAgain_.contains(function)) {
+    for (; finished_.size() > earlier; finished_.pop_back()) known_.erase(finished_.back());
+    known_[function] = find(function);
+  }
+  finished_.push_back(function);
+  return known_[function];
+}
+
+std::vector<Write> WriteFinder::find(const FunctionDecl* function) {
   std::vector<Write> writes;
-  forEachPart(blockOf(function), [&](const Stmt* part) {
+  forEachPart(function, [&](const Stmt* part) {
     if (const auto* binary = dyn_cast<BinaryOperator>(part); binary != nullptr && binary->isAssignmentOp())
       addWrite(binary->getLHS(), 0, binary, writes);
     if (const auto* unary = dyn_cast<UnaryOperator>(part); unary != nullptr && unary->isIncrementDecrementOp())
       addWrite(unary->getSubExpr(), 0, unary, writes);
     if (const auto* call = dyn_cast<CallExpr>(part)) addCall(call, writes);
   });
-  return known_[function] = std::move(writes);
+  return writes;
 }
 
 void WriteFinder::addCall(const CallExpr* call, std::vector<Write>& writes) {
@@ -156,22 +207,28 @@ void WriteFinder::addCall(const CallExpr* call, std::vector<Write>& writes) {
   // Wick's objects keep their state in staged variables. Any other that changes itself does so while staging.
   if (object != nullptr && !method->isConst() && !method->isStatic() && !isWicks(method))
     addWrite(object, 0, call, writes);
-  if (changesThroughFirstIterator(callee) && !arguments.empty() && !isWicks(callee))
-    if (std::vector<Alias> aliases = aliasesOfPart(arguments[0]); !aliases.empty()) {
-      const unsigned kinds = stagedWithin(aliases[0].type);
-      writes.push_back({std::move(aliases), kinds, call->getExprLoc(), call->getExprLoc()});
-    }
+  if (hasHiddenEffect(callee))
+    writes.push_back(
+        {{{callee, callee->getNameAsString(), callee->getType()}}, 0, call->getExprLoc(), call->getExprLoc()});
+  // The algorithms of std::ranges are objects.
+  const auto* functor = object != nullptr ? dyn_cast<DeclRefExpr>(object->IgnoreParenImpCasts()) : nullptr;
+  const NamedDecl* named = symbol != nullptr && functor != nullptr ? functor->getDecl() : callee;
+  if (const Expr* output = source_.isUsers(named->getLocation()) ? nullptr : outputOf(named, arguments))
+    addElementWrite(output, call, writes);
   for (size_t i = 0; i < std::min<size_t>(arguments.size(), callee->getNumParams()); ++i) {
     const QualType type = callee->getParamDecl(i)->getType();
-    if (mayWriteThrough(type) && !isForwarding(callee, i))
+    if (!mayWriteThrough(type) || isForwarding(callee, i)) continue;
+    if (isWicks(callee)) {
       addWrite(arguments[i], stagedWithin(type->getPointeeType()), call, writes);
+    } else {
+      addAssignment(arguments[i], type->getPointeeType(), call, writes);
+    }
   }
-  // A library that is handed one of the user's lambdas will call it.
+  // A library that is handed one of the user's lambdas will call it, and some with the parts of their first argument.
   for (const Expr* argument : arguments) {
-    const auto* name = dyn_cast<DeclRefExpr>(argument->IgnoreUnlessSpelledInSource());
-    const CXXRecordDecl* closure = name != nullptr ? name->getType()->getAsCXXRecordDecl() : nullptr;
-    if (closure != nullptr && closure->isLambda() && !closure->isGenericLambda())
-      addCallee(closure->getLambdaCallOperator(), call, name, {}, writes);
+    const std::vector parts(isAmong(named, " for_each forEachLeaf ") ? 2 : 0, arguments.front());
+    for (const FunctionDecl* each : callOperatorsOf(argument->getType()))
+      addCallee(each, call, argument->IgnoreUnlessSpelledInSource(), parts, writes);
   }
 }
 
@@ -197,7 +254,12 @@ void WriteFinder::addCallee(const FunctionDecl* callee, const CallExpr* call, co
       write.aliases = {outermost};
     }
     write.place = call->getExprLoc();
-    const auto isSame = [&](const Write& other) { return other.place == write.place && other.origin == write.origin; };
+    const auto isSame = [&](const Write& other) {
+      const auto key = [](const Write& of) {
+        return std::tie(of.place, of.origin, of.kinds, of.aliases.back().root, of.aliases.back().text);
+      };
+      return key(other) == key(write);
+    };
     if (!write.aliases.empty() && std::ranges::none_of(writes, isSame)) writes.push_back(std::move(write));
   }
 }

@@ -5,6 +5,7 @@
 #include <clang/AST/Decl.h>
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 #include <wick/tools/rewriter/source.hpp>
@@ -36,12 +37,15 @@ class WriteFinder {
   const std::vector<Write>& writesOf(const clang::FunctionDecl* function);
 
  private:
+  std::vector<Write> find(const clang::FunctionDecl* function);
   void addCall(const clang::CallExpr* call, std::vector<Write>& writes);
   void addCallee(const clang::FunctionDecl* callee, const clang::CallExpr* call, const clang::Expr* object,
                  llvm::ArrayRef<const clang::Expr*> arguments, std::vector<Write>& writes);
 
   const Source& source_;
   std::map<const clang::FunctionDecl*, std::vector<Write>> known_;
+  std::set<const clang::FunctionDecl*> askedAgain_;
+  std::vector<const clang::FunctionDecl*> finished_;
 };
 
 }  // namespace wick::core::rewriter

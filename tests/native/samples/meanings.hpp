@@ -2,6 +2,7 @@
 // through the command on staged ones.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -160,15 +161,94 @@ Real recursions(Real x, Int n) {
   return power<Real, Int>(x, n, 0.5) + fibonacci(fibonacci, n) + firstAbove(x, 2.5) + firstAbove(0.5, 1.5);
 }
 
+template <class Real>
+struct Sum {
+  Real total = 0.0;
+};
+
+template <class Real>
+struct Tracker : Sum<Real> {
+  Real low, high;
+
+  explicit Tracker(Real x) : low(x > 0 ? x : -x), high(x * x) {}
+  void add(Real value) {
+    this->total += value;
+    std::swap(low, high);
+  }
+};
+
+template <class Real>
+void addHalves(int depth, Real x, Real& total) {
+  total += x;
+  if (depth == 0) {
+    if (x > 1) return;
+    total += 1;
+    return;
+  }
+  if (x > 0.3) addHalves(depth - 1, x / 2, total);
+}
+
+template <class Real, class Int>
+Real helpers(Real x, Int n) {
+  Tracker<Real> tracker(x);
+  std::vector<Real> items{x, x * 3, 0.4};
+  const auto grow = [](auto& item) { item = item * 1.25; };
+  for (Int i = 0; i < n; ++i) {
+    tracker.add(items[0]);
+    std::ranges::reverse(items);
+    if (i > 0) std::for_each(items.begin(), items.end(), grow);
+  }
+  addHalves(2, x, tracker.total);
+  return tracker.total + 2 * tracker.low + 3 * tracker.high;
+}
+
+template <class Real>
+auto activation(Real x, int kind) {
+  if (kind == 0) return x;
+  if (kind == 1) {
+    if (x > 0) return x * 2;
+    return x * 3;
+  }
+  if (x > 1) return sin(x);
+  return cos(x);
+}
+
+template <class Real, class Int>
+Real spellings(Real x, Int n) {
+  Real total = activation(x, 1) + activation(x, 2);
+  Real previous;
+  for (int i = 0; i < 2; ++i) {
+    if (i > 0 && x > previous) total += 1;
+    previous = x * x;
+  }
+  const std::array<Real, 3> items{x, x * 2, x * 3};
+  for (Real taken = 0.0; Real item : items) {
+    item = item + taken;
+    if (item > 4) break;
+    taken += item;
+    total += taken;
+  }
+  for (size_t i = 0; i < 5; ++i) {
+    if (items.at(i) > 6) break;
+    total += items.at(i);
+    if (i + 1 == items.size()) break;
+  }
+  // clang-format off
+  for (int i = 0; i < 2; ++i) if (total > 9 + i) return(total);
+  return(n > 2) ? total : -total;
+  // clang-format on
+}
+
 template <class Real, class Int>
 using Sample = Real (*)(Real, Int);
 
 template <class Real, class Int>
-std::array<Sample<Real, Int>, 7> all() {
+std::array<Sample<Real, Int>, 9> all() {
   return {branches<Real, Int>,    conditionsWithEffects<Real, Int>,
           nestedJumps<Real, Int>, shadowedNames<Real, Int>,
           otherLoops<Real, Int>,  containers<Real, Int>,
-          recursions<Real, Int>};
+          recursions<Real, Int>,  helpers<Real, Int>,
+          spellings<Real, Int>};
 }
 
 }  // namespace samples
