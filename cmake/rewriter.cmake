@@ -12,7 +12,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS rewriter/*.cpp)
 add_executable(wick_rewriter ${sources})
-target_link_libraries(wick_rewriter PRIVATE wick LibTooling::LibTooling)
+target_link_libraries(wick_rewriter PRIVATE wick fmt::fmt LibTooling::LibTooling)
 set_target_properties(wick_rewriter PROPERTIES OUTPUT_NAME wick-rewriter UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(REWRITER "$<TARGET_FILE:wick_rewriter>")

@@ -1,3 +1,4 @@
+#include <wick/staging/primitive/core.hpp>
 #include <wick/staging/record/op_scope.hpp>
 #include <wick/tensor/native/statements.hpp>
 
@@ -44,6 +45,12 @@ class TripsUntil : public detail::TripRecorder {
 };
 
 }  // namespace
+
+std::optional<bool> plainTruth(Value test) {
+  const auto literal = literalOf(Trace::current().graph(), test);
+  if (!literal || typeOf(test).dtype != boolean || !typeOf(test).isHostScalar()) return std::nullopt;
+  return *literal != Literal(int64_t{0});
+}
 
 void Loop::stage(const std::function<Condition()>& test) const {
   bool entered = false;

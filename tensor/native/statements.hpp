@@ -21,10 +21,16 @@ Condition truthOf(const S& test, Here here) {
   }
 }
 
+/// The value of a test that a plain operand has decided, as in `i > 0 && v[i - 1] > 0`. The arm that it rules out may
+/// not be safe to stage.
+std::optional<bool> plainTruth(Value test);
+
 /// `if (test) whenTrue(); else whenFalse();`, and `test ? whenTrue() : whenFalse()`.
 template <class Test, class Then, class Else>
 auto branch(const Test& test, const Then& whenTrue, const Else& whenFalse, Here here = Here::current()) {
   if constexpr (StagedValue<Test>) {
+    using Chosen = decltype(cond(truthOf(test, here), whenTrue, whenFalse));
+    if (const auto known = plainTruth(test.read(here))) return *known ? Chosen(whenTrue()) : Chosen(whenFalse());
     return cond(truthOf(test, here), whenTrue, whenFalse);
   } else {
     return test ? whenTrue() : whenFalse();

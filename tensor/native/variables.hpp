@@ -91,7 +91,9 @@ class Variables {
 
   template <class T>
   static void collect(T& object, Handles& handles) {
-    if constexpr (std::is_const_v<T> || !holdsStaged<std::remove_const_t<T>>()) {
+    if constexpr (std::is_pointer_v<T>) {
+      if (object != nullptr) collect(*object, handles);
+    } else if constexpr (std::is_const_v<T> || !holdsStaged<std::remove_const_t<T>>()) {
       return;
     } else if constexpr (StagedValue<T>) {
       if constexpr (std::derived_from<T, Rep<typename T::Staged>>) handles.push_back(&object.handle());

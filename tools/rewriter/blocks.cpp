@@ -1,4 +1,6 @@
 // Blocks, branches and jumps.
+#include <fmt/core.h>
+
 #include <wick/tools/rewriter/function_rewriter.hpp>
 
 namespace wick::core::rewriter {
@@ -55,8 +57,9 @@ void FunctionRewriter::tail(Statements list, SourceLocation end, const Place& pl
     facts_.checkPlainWrites({span.end, end}, whole_);
     const std::string variables = variablesFor({span.end, end});
     const std::string type = writtenResult().empty() ? "" : "() -> " + writtenResult();
-    source_.insert(span.end, own_.returnsNothing ? " " + variables + "wick::native::unless({" + flag + "}, [&] {"
-                                                 : " return " + variables + flag + ".orElse([&]" + type + " {");
+    source_.insert(span.end, own_.returnsNothing
+                                 ? fmt::format(" {}wick::native::unless({{{}}}, [&] {{", variables, flag)
+                                 : fmt::format(" return {}{}.orElse([&]{} {{", variables, flag, type));
     tail(rest, end, {.staged = true});
     return source_.insert(end, "}); ");
   }

@@ -1,5 +1,7 @@
 #include <clang/AST/QualTypeNames.h>
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <wick/tools/rewriter/facts.hpp>
 
@@ -162,7 +164,8 @@ void Facts::noteSelfCall(const FunctionDecl* function, const CallExpr* call, con
     const bool canPass = kinds != 0 && !shared && !argument->isDefaultArgument() && !parameter->getName().empty();
     if (canPass && (!same || (stagedAs(parameter->getType()) != 0 && (kinds & holdsTensor) == 0)))
       facts.passed.insert(i);
-    facts.recursionUnrolls |= !canPass && !same && !(shared && name != nullptr && name->getDecl() == parameter);
+    const bool handedOn = shared && name != nullptr && name->getDecl() == parameter;
+    facts.recursionUnrolls |= !canPass && !same && !handedOn;
   }
 }
 
@@ -202,9 +205,10 @@ void Facts::checkPlainWrites(Span span, Span scope) const {
     const char* what = alias->type->isFunctionType() ? "' is plain C++, and is called"
                        : isMixed(alias->type)        ? "' has plain parts, and is changed"
                                                      : "' is plain C++, and is changed";
-    source_.refuse(write->place,
-                   "'" + name + what + how + " under a staged condition, which is staged once however often it holds",
-                   remedyFor(name, alias->type));
+    source_.refuse(
+        write->place,
+        fmt::format("'{}{}{} under a staged condition, which is staged once however often it holds", name, what, how),
+        remedyFor(name, alias->type));
   }
 }
 
@@ -219,7 +223,9 @@ std::vector<std::string> Facts::assignedIn(Span span, const FunctionDecl* functi
                               ? write->origin == write->place || isa<CXXMethodDecl>(function)
                               : canName(function, alias->root, source_) && alias->root->getLocation() != write->place;
     if (!nameable) continue;
-    if (alias->type->isPointerType()) {
+    if (alias->type->isPointerType() && stagedAs(alias->type->getPointeeType()) != 0) {
+      if (std::ranges::count(list, alias->text) == 0) list.push_back(alias->text);  // it may be null
+    } else if (alias->type->isPointerType()) {
       listParts("(*" + alias->text + ")", alias->type->getPointeeType(), list);
     } else {
       listParts(alias->text, alias->type, list);

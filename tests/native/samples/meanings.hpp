@@ -134,6 +134,12 @@ Real containers(Real x, Int n) {
     for (Real& item : items)
       if (item > 2) item = item - 1;
   }
+  for (size_t i = 0; i < items.size(); ++i)
+    if (i > 0 && items.at(i - 1) > 1) pair.first += items.at(i - 1);
+  for (Real* out : {static_cast<Real*>(nullptr), &pair.second})
+    if (x > 0.5 && out != nullptr) {
+      if (out != nullptr) *out += x;
+    }
   return pair.first + 2 * pair.second + 3 * items[0] + 5 * items[2];
 }
 
