@@ -3,6 +3,7 @@
 #include <wick/staging/record/checks.hpp>
 #include <wick/staging/record/op_scope.hpp>
 #include <wick/staging/record/regions.hpp>
+#include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/autodiff/check_grad.hpp>
 #include <wick/tensor/autodiff/grad.hpp>
 #include <wick/tensor/elementwise/arithmetic.hpp>
@@ -130,6 +131,7 @@ Value detail::stageCheckGrad(const std::vector<Leaf>& leaves, const ValueFunctio
   if (options.order < 1 || options.order > highestOrder)
     reject(fmt::format("the order must be from 1 to {}, not {}", highestOrder, options.order));
   if (options.step <= 0 || options.tolerance <= 0) reject("the step and the tolerance must be positive");
+  const WrittenTransform written("check_grad");
   Variable& counter = *Trace::current().randomCounter;
   const Value before = counter.read(line);
   const Function function = recordDifferentiable(leaves, body);
@@ -140,6 +142,7 @@ Value detail::stageCheckGrad(const std::vector<Leaf>& leaves, const ValueFunctio
   counter.set((Rep<int64_t>::wrap(before) + (int64_t{1} << 40)).read());
   const Rep<double> worst = Checker(point, options, line).check(f, 1, "");
   counter.set(before);
+  written.finish({{worst.read()}});
   return worst.read();
 }
 

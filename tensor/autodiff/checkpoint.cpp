@@ -1,5 +1,6 @@
 #include <wick/staging/graph/control.hpp>
 #include <wick/staging/record/op_scope.hpp>
+#include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/autodiff/checkpoint.hpp>
 #include <wick/tensor/autodiff/function.hpp>
 #include <wick/tensor/elementwise/arithmetic.hpp>
@@ -12,12 +13,15 @@ namespace wick::core {
 std::vector<Value> detail::stageCheckpoint(const Body& body, Line line) {
   const OpScope scope("checkpoint", line);
   Graph& graph = Trace::current().graph();
+  const WrittenTransform written("checkpoint");
   const Function function = recordFunction({}, [&](const std::vector<Value>&) { return body(); });
   const auto run = [&] { return function.finish(inlineRegion(function.region, {}, Substitution(graph))); };
   // Running a recursive call again would repeat all the calls below it, at every level, so there it has no effect.
   const bool usesHandle = std::ranges::any_of(capturedValues(graph, function.region),
                                               [&](Value v) { return graph.type(v).dtype == handle; });
-  return usesHandle ? run() : recordCheckpoint(run);
+  std::vector<Value> results = usesHandle ? run() : recordCheckpoint(run);
+  written.finish({results});
+  return results;
 }
 
 // The trips go in checkpointed blocks of 1, 2, 3, ... That needs no trip count: n trips make about sqrt(2n) blocks,

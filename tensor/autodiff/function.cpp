@@ -1,6 +1,7 @@
 #include <wick/staging/graph/liveness.hpp>
 #include <wick/staging/record/checks.hpp>
 #include <wick/staging/record/op_scope.hpp>
+#include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/autodiff/function.hpp>
 
 #include <fmt/core.h>
@@ -66,6 +67,7 @@ Function recordFunction(const std::vector<Leaf>& leaves, const ValueFunction& bo
     region.results.push_back(touch.after);
     function.assigned.push_back(touch.variable);
   }
+  noteFunction(function);
   removeDeadCode(graph, function.region);
   return function;
 }

@@ -2,6 +2,7 @@
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/record/checks.hpp>
 #include <wick/staging/record/op_scope.hpp>
+#include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/autodiff/grad.hpp>
 #include <wick/tensor/autodiff/reverse.hpp>
 
@@ -96,6 +97,7 @@ Linearised linearise(const Function& function) {
 
 detail::WithDerivative detail::stageGrad(const std::vector<Leaf>& leaves, const ValueFunction& body, Line line) {
   const OpScope scope("grad", line);
+  const WrittenTransform written("grad");
   Graph& graph = Trace::current().graph();
   const Function function = recordDifferentiable(leaves, body);
   const Values result = returnedBy(function);
@@ -113,20 +115,26 @@ detail::WithDerivative detail::stageGrad(const std::vector<Leaf>& leaves, const 
     std::string& name = graph[gradient[i]].name;
     if (name.empty() && !leaves[i].path.empty()) name = leaves[i].path + ".grad";
   }
+  written.finish({value, gradient});
   return {value, gradient};
 }
 
 detail::WithPullback detail::stageVjp(const std::vector<Leaf>& leaves, const ValueFunction& body, Line line) {
   const OpScope scope("vjp", line);
+  const WrittenTransform written("vjp");
   const Function function = recordDifferentiable(leaves, body);
   const Linearised linear = linearise(function);
+  written.finish({linear.value});
   const auto pullback = [=, serial = Trace::current().serial(), home = Trace::current().region()](
                             const Values& cotangents, Line call) {
     const OpScope callScope("vjp", call);
     Trace& trace = Trace::current();
     trace.checkOpen(serial, home, "a pullback", call);
-    return forLeaves(function, inlineRegion(linear.pullback, matched(cotangents, linear.value, "cotangent"),
-                                            Substitution(trace.graph())));
+    const WrittenTransform writtenCall("pullback");
+    const Values adjoints =
+        inlineRegion(linear.pullback, matched(cotangents, linear.value, "cotangent"), Substitution(trace.graph()));
+    writtenCall.finish({adjoints}, cotangents);
+    return forLeaves(function, adjoints);
   };
   return {linear.value, pullback};
 }
@@ -136,6 +144,7 @@ detail::WithPullback detail::stageVjp(const std::vector<Leaf>& leaves, const Val
 detail::WithDerivative detail::stageJvp(const std::vector<Leaf>& leaves, const ValueFunction& body,
                                         const Values& tangents, Line line) {
   const OpScope scope("jvp", line);
+  const WrittenTransform written("jvp");
   Graph& graph = Trace::current().graph();
   const Function function = recordDifferentiable(leaves, body);
   const Values given = matched(tangents, forLeaves(function, function.arguments), "tangent");
@@ -148,7 +157,9 @@ detail::WithDerivative detail::stageJvp(const std::vector<Leaf>& leaves, const V
   for (const Value result : linear.value) zeros.push_back(constantOf(int64_t{0}, graph.type(result)));
   ReversePass transposed(linear.pullback, pullback.params, pullback.results);
   transposed.forward(zeros);
-  return {linear.value, pullBack(transposed, linear.pullback, pullback.results, direction)};
+  const Values derivative = pullBack(transposed, linear.pullback, pullback.results, direction);
+  written.finish({linear.value, derivative}, tangents);
+  return {linear.value, derivative};
 }
 
 }  // namespace wick::core

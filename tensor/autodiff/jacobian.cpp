@@ -1,6 +1,7 @@
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/record/checks.hpp>
 #include <wick/staging/record/op_scope.hpp>
+#include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/autodiff/jacobian.hpp>
 #include <wick/tensor/elementwise/compare.hpp>
 #include <wick/tensor/elementwise/math.hpp>
@@ -25,6 +26,7 @@ Value basisOf(const Type& type) {
 // One forward pass, and its pullback mapped over a basis of each result.
 std::vector<Value> detail::stageJacobian(const std::vector<Leaf>& leaves, const ValueFunction& body, Line line) {
   const OpScope scope("jacobian", line);
+  const WrittenTransform written("jacobian");
   const WithPullback linear = stageVjp(leaves, body, line);
   std::vector<Value> blocks;
   for (size_t output = 0; output < linear.value.size(); ++output) {
@@ -48,6 +50,7 @@ std::vector<Value> detail::stageJacobian(const std::vector<Leaf>& leaves, const 
       blocks.push_back(reshape(Rep<Tensor>::wrap(rows), shape).read());
     }
   }
+  written.finish({blocks});
   return blocks;
 }
 
