@@ -15,13 +15,6 @@
 namespace wick::core {
 namespace {
 
-std::vector<std::string> passesFor(const Options& options) {
-  if (options.passes) return *options.passes;
-  if (!options.optimize) return {};
-  // The first NaN is looked for in the ops as they were written, and in their order.
-  return options.checkNan ? std::vector<std::string>{"dce", "cse"} : defaultPasses();
-}
-
 Graph optimised(const Snippet& snippet, bool separateDevice, const Options& options,
                 const std::optional<std::vector<std::string>>& passes = {}) {
   Graph graph = stage(snippet, {options.settings, separateDevice});
@@ -52,17 +45,39 @@ Planned planned(Graph graph, const Backend& backend, const Options& options) {
   return {std::move(program), std::move(plan), fold};
 }
 
+Source finished(const SourceFile& file, const Backend& backend, const Options& options,
+                SourceFile::Places* places = nullptr) {
+  const CompileCommand command = backend.compileCommand(file);
+  const std::string name = options.fileName.empty() ? backend.fileName() : options.fileName;
+  const size_t dot = name.rfind('.');
+  const std::string output = dot == std::string::npos || dot == 0 ? name + ".out" : name.substr(0, dot);
+  return {file.text(command.shellLine(name, output), places), command};
+}
+
 }  // namespace
+
+std::vector<std::string> passesFor(const Options& options) {
+  if (options.passes) return *options.passes;
+  if (!options.optimize) return {};
+  // The first NaN is looked for in the ops as they were written, and in their order.
+  return options.checkNan ? std::vector<std::string>{"dce", "cse"} : defaultPasses();
+}
 
 Source generateSource(const Snippet& snippet, const Backend& backend, const Options& options) {
   auto [program, plan, fold] = planned(optimised(snippet, backend.hasDeviceMemory(), options), backend, options);
   SourceFile file;
   writeMain(program, plan, backend, file, {fold, options.checkNan, options.profile});
-  const CompileCommand command = backend.compileCommand(file);
-  const std::string name = options.fileName.empty() ? backend.fileName() : options.fileName;
-  const size_t dot = name.rfind('.');
-  const std::string output = dot == std::string::npos || dot == 0 ? name + ".out" : name.substr(0, dot);
-  return {file.text(command.shellLine(name, output)), command};
+  return finished(file, backend, options);
+}
+
+MappedSource generateMapped(Graph graph, const Backend& backend, const Options& options) {
+  auto [program, plan, fold] = planned(std::move(graph), backend, options);
+  SourceFile file;
+  const auto spans = writeMain(program, plan, backend, file, {false, options.checkNan, options.profile});
+  SourceFile::Places places;
+  std::string text = finished(file, backend, options, &places).text;
+  auto origins = originsOfLines(program, spans, file, text, places);
+  return {std::move(text), std::move(origins), fold};
 }
 
 std::string generate(const Snippet& snippet, const Backend& backend, const Options& options) {

@@ -35,6 +35,19 @@ Source generateSource(const Snippet& snippet, const Backend& backend, const Opti
 /// The same, for the text alone.
 std::string generate(const Snippet& snippet, const Backend& backend, const Options& options = {});
 
+/// The graph passes that `options` imply.
+std::vector<std::string> passesFor(const Options& options);
+
+/// A program's text, with the lines of the snippet that each of its own lines came from.
+struct MappedSource {
+  std::string text;
+  std::vector<std::vector<Line>> origins;
+  bool wouldFold;  ///< Whether `generate` gives a shorter text. This one is always written out.
+};
+
+/// Has the backend emit a graph whose passes have run.
+MappedSource generateMapped(Graph graph, const Backend& backend, const Options& options);
+
 /// The snippet's graph as text, after the named passes, or with no list after those that `options` imply.
 std::string graphText(const Snippet& snippet, const Options& options = {},
                       const std::optional<std::vector<std::string>>& passes = {});

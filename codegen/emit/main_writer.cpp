@@ -23,6 +23,8 @@ class MainWriter {
     if (options.profile) profiler_.emplace(scope);
   }
 
+  std::vector<MainSpan> spans;
+
   void finish() {
     if (profiler_) profiler_->finish();
   }
@@ -44,6 +46,8 @@ class MainWriter {
         scope_.backend.mallocArray(scope_.file, plan.arrays[i]);
       }
       code_.remark(scope_.describeArray(i) + (onTape ? ", on a tape" : ""));
+      if (const NodeId maker = graph_[plan.tenants[i]].node)
+        spans.push_back({{maker}, {scope_.arrayLines.back(), code_.size()}, {}, MainSpan::Kind::declaration});
     }
   }
 
@@ -56,16 +60,14 @@ class MainWriter {
         for (const Group& part : safeParts(scope_.program, scope_.plan, group->second)) writeStep(part, region);
         i += group->second.nodes.size() - 1;
       } else if (node.primitive == &prim::branch) {
-        writeBranch(node);
+        writeControl(id, [&] { writeBranch(node); });
       } else if (node.primitive == &prim::loop) {
-        writeLoop(id);
+        writeControl(id, [&] { writeLoop(id); });
       } else if (node.primitive == &prim::recursive) {
-        cite(node.origin);
-        recursion_.writeFunction(id, [&] { writeRegion(node.regions[0]); });
+        writeControl(id, [&] { recursion_.writeFunction(id, [&] { writeRegion(node.regions[0]); }); });
         cited_.clear();
       } else if (node.primitive == &prim::call) {
-        cite(node.origin);
-        recursion_.writeCall(id);
+        writeControl(id, [&] { recursion_.writeCall(id); });
       } else {
         writeStep({{id}}, region);
       }
@@ -89,6 +91,15 @@ class MainWriter {
     code_.line(cited_ = std::move(citation));
   }
 
+  void writeControl(NodeId id, const std::function<void()>& write) {
+    const size_t span = spans.size();
+    spans.push_back({{id}, {code_.size(), 0}, {scope_.file.setup.size(), 0}, MainSpan::Kind::control});
+    cite(graph_[id].origin);
+    write();
+    spans[span].main.end = code_.size();
+    spans[span].setup.end = scope_.file.setup.size();
+  }
+
   bool writesNothing(NodeId id) const {
     const auto fused = scope_.program.fused.find(id);
     if (fused == scope_.program.fused.end())
@@ -100,6 +111,7 @@ class MainWriter {
   void writeStep(const Group& step, RegionId region) {
     const NodeId id = step.nodes[0];
     const size_t citation = code_.size();
+    const size_t setup = scope_.file.setup.size();
     if (!writesNothing(id)) cite(graph_[id].origin);
     const size_t start = scope_.hoisted ? code_.placeholder() : code_.size();
     if (profiler_) profiler_->before(id);
@@ -117,10 +129,10 @@ class MainWriter {
     // The step's own temporaries must be out of scope at any label that follows.
     if (scope_.hoisted && code_.str(start).find("const ") != std::string::npos) code_.enclose(start);
     if (!scope_.hoisted) scope_.steps.push_back({step.nodes, region, code_.depth(), citation, start, code_.size()});
+    spans.push_back({step.nodes, {citation, code_.size()}, {setup, scope_.file.setup.size()}, MainSpan::Kind::step});
   }
 
   void writeBranch(const Node& node) {
-    cite(node.origin);
     for (const Value output : node.outputs)
       if (scope_.program.isScalar(output)) scope_.declareVariable(output, "chosen");
     code_.open(fmt::format("if ({})", scope_(node.inputs[0])));
@@ -149,7 +161,6 @@ class MainWriter {
   void writeLoop(NodeId id) {
     const Node& node = graph_[id];
     const LoopView loop(graph_, node);
-    cite(node.origin);
     scope_.copy(scope_.plan.beforeNode[id]);
     for (const Carried& carried : loop.carried) {
       if (!scope_.program.isScalar(carried.current)) continue;
@@ -183,13 +194,15 @@ class MainWriter {
 
 }  // namespace
 
-void writeMain(const Program& program, MemoryPlan& plan, const Backend& backend, SourceFile& file,
-               const MainOptions& options) {
+std::vector<MainSpan> writeMain(const Program& program, MemoryPlan& plan, const Backend& backend, SourceFile& file,
+                                const MainOptions& options) {
   MainScope scope(program, plan, backend, file);
   file.folds = options.fold;
   writeArguments(scope);
   backend.begin(file);
   MainWriter writer(scope, options);
+  for (const auto& [value, flag] : scope.variables())
+    writer.spans.push_back({{scope.graph[value].node}, {flag.line, flag.line + 1}, {}, MainSpan::Kind::declaration});
   writer.writeArrays();
   scope.arrayLines.push_back(file.main.size());
   file.beginSteps();
@@ -198,6 +211,7 @@ void writeMain(const Program& program, MemoryPlan& plan, const Backend& backend,
   backend.end(file);
   scope.markUnread();
   if (options.fold) foldProgram(scope);
+  return std::move(writer.spans);
 }
 
 }  // namespace wick::core

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/codegen/backend.hpp>
+#include <wick/codegen/emit/line_map.hpp>
 #include <wick/codegen/lower/program.hpp>
 #include <wick/codegen/plan/planner.hpp>
 
@@ -12,8 +13,8 @@ struct MainOptions {
 };
 
 /// Writes `main`: the flags, the arrays, and then the program's steps and control flow in the snippet's order. It gives
-/// the plan's arrays their names.
-void writeMain(const Program& program, MemoryPlan& plan, const Backend& backend, SourceFile& file,
-               const MainOptions& options);
+/// the plan's arrays their names, and says which lines it wrote for which nodes before any folding.
+std::vector<MainSpan> writeMain(const Program& program, MemoryPlan& plan, const Backend& backend, SourceFile& file,
+                                const MainOptions& options);
 
 }  // namespace wick::core

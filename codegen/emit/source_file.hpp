@@ -73,11 +73,19 @@ class SourceFile {
   bool includes(const std::string& header) const { return headers_.contains(header); }
   /// Whether some piece or function contains `text`.
   bool mentions(std::string_view text) const;
-  /// The whole file, with the command that builds it on the first line.
-  std::string text(std::string_view command) const;
+  /// Where each function, and each line of `setup` and of `main`, lies in the file's text.
+  struct Places {
+    struct Bytes {
+      size_t first = 0, end = 0;
+    };
+    std::vector<Bytes> functions, setup, main;
+  };
+
+  /// The whole file, with the command that builds it on the first line. Only one that does not fold has `places`.
+  std::string text(std::string_view command, Places* places = nullptr) const;
 
  private:
-  std::string programText() const;
+  std::string programText(Places* places) const;
 
   std::set<std::string> headers_;
   std::set<std::string, std::less<>> pieces_;

@@ -3,12 +3,16 @@
 #include <wick/staging/graph/graph.hpp>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace wick::core {
 
 /// The names of the passes that run unless `-O0` is given, in order.
 std::vector<std::string> defaultPasses();
+
+/// What a pass does, in a sentence or two for a student. Throws an `Error` if there is none of that name.
+std::string_view describePass(const std::string& name);
 
 /// What passes know of the backend.
 struct PassOptions {

@@ -1,4 +1,5 @@
 #include <wick/staging/graph/text.hpp>
+#include <wick/staging/graph/text_rows.hpp>
 #include <wick/staging/graph/walk.hpp>
 #include <wick/staging/primitive/primitive.hpp>
 
@@ -73,17 +74,21 @@ struct Speller {
 
 class Printer {
  public:
-  explicit Printer(const Graph& graph)
-      : graph_(graph), isFunction_(!graph[Graph::root()].params.empty() || !graph[Graph::root()].results.empty()) {}
+  /// Takes each line, with the origin if it is a node's own, and says whether to go on.
+  using Sink = std::function<bool(TextRow, const Origin*)>;
 
-  std::string print() {
-    text_ = fmt::format("wick graph {}\n", graphTextVersion);
+  Printer(const Graph& graph, ValueNumbers& numbers, Sink sink)
+      : graph_(graph),
+        isFunction_(!graph[Graph::root()].params.empty() || !graph[Graph::root()].results.empty()),
+        numbers_(numbers),
+        sink_(std::move(sink)) {}
+
+  void print() {
     if (isFunction_) {
-      region("function", tensorParameters(), Graph::root(), "");
+      region("function", tensorParameters(), Graph::root(), {}, "");
     } else {
       nodes(Graph::root(), "");
     }
-    return std::move(text_);
   }
 
  private:
@@ -127,39 +132,67 @@ class Printer {
     });
   }
 
-  void region(std::string_view keyword, const std::vector<Value>& params, RegionId id, const std::string& indent) {
-    text_ += fmt::format("{}{}({}) {{\n", indent, keyword, definitions(params));
+  void row(std::string text, NodeId node, const Origin* origin = nullptr) {
+    going_ = going_ && sink_({std::move(text), node}, origin);
+  }
+
+  void region(std::string_view keyword, const std::vector<Value>& params, RegionId id, NodeId holder,
+              const std::string& indent) {
+    row(fmt::format("{}{}({}) {{", indent, keyword, definitions(params)), holder);
     nodes(id, indent + "  ");
-    text_ += fmt::format("{0}  yield({1})\n{0}}}\n", indent, uses(graph_[id].results));
+    row(fmt::format("{}  yield({})", indent, uses(graph_[id].results)), holder);
+    row(indent + "}", holder);
   }
 
   void nodes(RegionId parent, const std::string& indent) {
     for (const NodeId id : graph_[parent].nodes) {
+      if (!going_) return;
       const Node& node = graph_[id];
-      text_ += indent + (node.outputs.empty() ? "" : definitions(node.outputs) + " = ");
-      text_ += fmt::format("{}({})", node.primitive->name, uses(node.inputs));
+      std::string text = indent + (node.outputs.empty() ? "" : definitions(node.outputs) + " = ");
+      text += fmt::format("{}({})", node.primitive->name, uses(node.inputs));
       Attributes attributes = node.attributes;
       attributes.replaceDims([&](const Dim& dim) { return renumbered(dim); });
-      if (!attributes.entries().empty()) text_ += " {" + spell_.attributes(attributes) + "}";
-      const std::string line = quote(node.origin.line.str());
-      std::string op(node.origin.op);
-      std::ranges::replace_if(op, std::not_fn(fitsOpName), '_');
-      text_ +=
-          fmt::format("  # {} {}{}\n", line.substr(1, line.size() - 2), op, node.origin.backward ? " backward" : "");
-      for (const RegionId inner : node.regions) region("region", graph_[inner].params, inner, indent + "  ");
+      if (!attributes.entries().empty()) text += " {" + spell_.attributes(attributes) + "}";
+      row(std::move(text), id, &node.origin);
+      for (const RegionId inner : node.regions) region("region", graph_[inner].params, inner, id, indent + "  ");
     }
   }
 
   const Graph& graph_;
   bool isFunction_;
-  std::unordered_map<Value, uint32_t> numbers_;
+  ValueNumbers& numbers_;
+  Sink sink_;
+  bool going_ = true;
   Speller spell_{[](Value value) { return fmt::format("%{}", value.index); }};
-  std::string text_;
 };
+
+std::string originComment(const Origin& origin) {
+  const std::string line = quote(origin.line.str());
+  std::string op(origin.op);
+  std::ranges::replace_if(op, std::not_fn(fitsOpName), '_');
+  return fmt::format("  # {} {}{}", line.substr(1, line.size() - 2), op, origin.backward ? " backward" : "");
+}
 
 }  // namespace
 
-std::string toText(const Graph& graph) { return Printer(graph).print(); }
+std::string toText(const Graph& graph) {
+  std::string text = fmt::format("wick graph {}\n", graphTextVersion);
+  ValueNumbers numbers;
+  Printer(graph, numbers, [&](const TextRow& row, const Origin* origin) {
+    text.append(row.text).append(origin != nullptr ? originComment(*origin) : "") += '\n';
+    return true;
+  }).print();
+  return text;
+}
+
+std::vector<TextRow> toRows(const Graph& graph, ValueNumbers& numbers, size_t most) {
+  std::vector<TextRow> rows;
+  Printer(graph, numbers, [&](TextRow row, const Origin* /*origin*/) {
+    if (rows.size() < most) rows.push_back(std::move(row));
+    return rows.size() < most;
+  }).print();
+  return rows;
+}
 
 std::string toText(const Attributes& attributes) {
   return Speller{[](Value value) { return fmt::format("%{}", value.index); }}.attributes(attributes);
