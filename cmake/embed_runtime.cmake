@@ -1,6 +1,6 @@
-# Run with -P: writes OUTPUT, the source of runtimePiece(), from the files under ROOT/runtime.
+# Run with -P: writes OUTPUT, the source of FUNCTION, which HEADER declares, from the files under ROOT/FOLDER.
 
-file(GLOB_RECURSE names RELATIVE "${ROOT}" "${ROOT}/runtime/*")
+file(GLOB_RECURSE names RELATIVE "${ROOT}" "${ROOT}/${FOLDER}/*")
 set(PIECES "")
 foreach(name IN LISTS names)
   file(READ "${ROOT}/${name}" text)

@@ -11,21 +11,29 @@ add_library(wick_headers INTERFACE)
 target_include_directories(wick_headers INTERFACE ${WICK_INCLUDE_DIRS})
 target_compile_features(wick_headers INTERFACE cxx_std_20)
 
-file(GLOB_RECURSE pieces CONFIGURE_DEPENDS runtime/*)
-set(embedded "${PROJECT_BINARY_DIR}/generated/runtime_pieces.cpp")
-# The list is a file of its own, rewritten only when it changes, so that removing a piece also embeds again.
-file(CONFIGURE OUTPUT generated/runtime_pieces.txt CONTENT "${pieces}" @ONLY)
-add_custom_command(
-  OUTPUT "${embedded}"
-  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${embedded}"
-          -P "${CMAKE_CURRENT_LIST_DIR}/embed_runtime.cmake"
-  DEPENDS ${pieces} "${PROJECT_BINARY_DIR}/generated/runtime_pieces.txt"
-          "${CMAKE_CURRENT_LIST_DIR}/embed_runtime.cmake" "${CMAKE_CURRENT_LIST_DIR}/runtime_pieces.cpp.in"
-  COMMENT "Embedding the runtime pieces"
-  VERBATIM)
+# Adds generated/NAME.cpp to `embedded`. It defines FUNCTION, which gives the text of each file under FOLDER.
+function(wick_embed name folder header function)
+  file(GLOB_RECURSE pieces CONFIGURE_DEPENDS ${folder}/*)
+  set(output "${PROJECT_BINARY_DIR}/generated/${name}.cpp")
+  # The list is a file of its own, rewritten only when it changes, so that removing a piece also embeds again.
+  file(CONFIGURE OUTPUT generated/${name}.txt CONTENT "${pieces}" @ONLY)
+  add_custom_command(
+    OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${output}" -DFOLDER=${folder} -DHEADER=${header}
+            -DFUNCTION=${function} -P "${CMAKE_CURRENT_LIST_DIR}/embed_runtime.cmake"
+    DEPENDS ${pieces} "${PROJECT_BINARY_DIR}/generated/${name}.txt"
+            "${CMAKE_CURRENT_LIST_DIR}/embed_runtime.cmake" "${CMAKE_CURRENT_LIST_DIR}/runtime_pieces.cpp.in"
+    COMMENT "Embedding ${folder}/"
+    VERBATIM)
+  set(embedded ${embedded} "${output}" PARENT_SCOPE)
+endfunction()
+
+set(embedded "")
+wick_embed(runtime_pieces runtime codegen/emit/runtime_pieces.hpp runtimePiece)
+wick_embed(page_files codegen/view/page codegen/view/page_files.hpp view::pageFile)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS staging/*.cpp tensor/*.cpp codegen/*.cpp backends/*.cpp)
-add_library(wick SHARED ${sources} "${embedded}")
+add_library(wick SHARED ${sources} ${embedded})
 add_library(Wick::wick ALIAS wick)
 set_target_properties(wick PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 # The sources of a folder are compiled as one, which halves a cold build. Their private names must therefore differ.

@@ -32,10 +32,46 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
       ->add_option("--grad", invocation.gradients, "A function also gives this parameter's gradient; may be repeated")
       ->type_name("NAME")
       ->allow_extra_args(false);
-  if (action == Action::opt) return command;
+  if (action == Action::opt || action == Action::graph || action == Action::explain) return command;
   command->add_flag("--check-nan", request.checkNan, "The program stops at the first op that gives a NaN");
   command->add_flag("--profile", request.profile, "The program ends with its time by kernel and by line");
   return command;
+}
+
+CLI::Option* addPasses(CLI::App& command, Request& request) {
+  const auto set = [&request](const std::string& list) {
+    request.passes = list.empty() ? std::vector<std::string>() : CLI::detail::split(list, ',');
+  };
+  return command.add_option_function<std::string>("--passes", set, "Run these passes, and not the default ones")
+      ->type_name("A,B");
+}
+
+void addViews(CLI::App& app, Invocation& invocation) {
+  Request::Drawing& drawing = invocation.request.drawing;
+  CLI::App* graph = addAction(app, invocation, Action::graph, "graph", "Draw the graph");
+  graph->add_option("-o", invocation.output, "graph.svg by default; or .png, .pdf or .dot; - prints the DOT text")
+      ->type_name("FILE");
+  CLI::Option* passes = addPasses(*graph, invocation.request);
+  graph->add_flag("--recorded", drawing.recorded, "Draw it as written, before any derivative or pass")
+      ->excludes(passes);
+  const auto setDepth = [&drawing](int depth) {
+    if (depth < 0) refuse("--depth cannot be negative");
+    drawing.depth = depth;
+  };
+  CLI::Option* depth =
+      graph->add_option_function<int>("--depth", setDepth, "Fold the modules whose names have this many parts")
+          ->type_name("N");
+  CLI::Option* open = graph->add_option("--open", drawing.open, "Show what is inside this module; may be repeated")
+                          ->type_name("MODULE")
+                          ->allow_extra_args(false);
+  graph
+      ->add_flag_callback(
+          "--no-fold", [&drawing] { drawing.fold = false; }, "Draw every node, however many")
+      ->excludes(depth, open);
+
+  CLI::App* explain = addAction(app, invocation, Action::explain, "explain", "Write a page that shows every stage");
+  explain->add_option("-o", invocation.output, "page.html by default; - is the standard output")->type_name("FILE");
+  addPasses(*explain, invocation.request);
 }
 
 void addActions(CLI::App& app, Invocation& invocation) {
@@ -54,13 +90,10 @@ void addActions(CLI::App& app, Invocation& invocation) {
   run->add_option("--output-dir", invocation.outputFolder,
                   "Where a function writes output_0.npy, ...; by default, here")
       ->type_name("DIR");
-  const auto setPasses = [&invocation](const std::string& list) {
-    invocation.request.passes = list.empty() ? std::vector<std::string>() : CLI::detail::split(list, ',');
-  };
   CLI::App* opt = addAction(app, invocation, Action::opt, "opt", "Print the graph as text");
   opt->add_flag("--stats", invocation.request.stats, "Print its kernels, FLOPs and arena bytes instead");
-  opt->add_option_function<std::string>("--passes", setPasses, "Run these passes, and not the default ones")
-      ->type_name("A,B");
+  addPasses(*opt, invocation.request);
+  addViews(app, invocation);
   app.require_subcommand(0, 1);
 }
 
@@ -73,6 +106,14 @@ void takeTrailingWords(Invocation& invocation, std::vector<std::string> words) {
   if (invocation.request.source.empty()) refuse("name the snippet's file");
   if (invocation.action != Action::run && !words.empty()) refuse("only `wick run` takes arguments after --");
   invocation.programArguments = std::move(words);
+}
+
+std::string pictureFormat(const std::string& output) {
+  std::string ending = output == "-" ? ".dot" : fs::path(output).extension().native();
+  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (ending != ".svg" && ending != ".png" && ending != ".pdf" && ending != ".dot")
+    refuse("-o " + output + ": a picture's name must end in .svg, .png, .pdf or .dot");
+  return ending.substr(1);
 }
 
 void chooseBackendAndOutput(Invocation& invocation) {
@@ -88,6 +129,11 @@ void chooseBackendAndOutput(Invocation& invocation) {
   if (invocation.action == Action::build && (output.empty() || output == "-"))
     refuse("-o must name the program's file");
   if (invocation.action == Action::opt) output = "-";
+  if (invocation.action == Action::explain && output.empty()) output = "page.html";
+  if (invocation.action == Action::graph) {
+    if (output.empty()) output = "graph.svg";
+    invocation.request.drawing.format = pictureFormat(output);
+  }
   if (invocation.action == Action::emit) {
     if (output.empty()) output = backend == "cuda" ? "model.cu" : "model.cpp";
     if (output != "-") invocation.request.fileName = fs::path(output).filename();
@@ -131,9 +177,10 @@ std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words
   } catch (const CLI::ParseError& error) {
     refuse(error.what());
   }
-  if (app.get_subcommands().empty()) refuse("name a subcommand: emit, build, run or opt");
+  if (app.get_subcommands().empty()) refuse("name a subcommand: emit, build, run, opt, graph or explain");
 
-  invocation.request.graph = invocation.action == Action::opt;
+  invocation.request.graph = invocation.action == Action::opt || invocation.action == Action::graph;
+  invocation.request.page = invocation.action == Action::explain;
   takeTrailingWords(invocation, {separator == words.end() ? separator : separator + 1, words.end()});
   chooseBackendAndOutput(invocation);
   checkValues(invocation);

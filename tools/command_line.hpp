@@ -8,7 +8,7 @@
 namespace wick::core::tools {
 
 /// The subcommands.
-enum class Action { emit, build, run, opt };
+enum class Action { emit, build, run, opt, graph, explain };
 
 /// A command line, checked and with its defaults filled in.
 struct Invocation {

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cstdio>
 #include <wick/staging/graph/text.hpp>
+#include <wick/staging/record/op_scope.hpp>
+#include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/import/graph_file.hpp>
 #include <wick/tools/imported.hpp>
 #include <wick/tools/stage.hpp>
@@ -26,6 +28,17 @@ std::vector<std::string> flagsForCall(const FileFunction& function, const Invoca
   return flags;
 }
 
+/// In the graph as written, `--grad` is then one node around the file's function, as a snippet's `grad` is.
+ValueFunction asOneTransform(ValueFunction withGradients, Line line) {
+  return [body = std::move(withGradients), line](const std::vector<Value>& arguments) {
+    const OpScope scope(Origin{line, "grad"});
+    const WrittenTransform written("grad");
+    std::vector<Value> results = body(arguments);
+    written.finish({results});
+    return results;
+  };
+}
+
 Reply answerForFile(const Invocation& invocation, const std::string& bytes,
                     std::vector<std::string>& programArguments) {
   const Request& request = invocation.request;
@@ -34,15 +47,16 @@ Reply answerForFile(const Invocation& invocation, const std::string& bytes,
   if (const auto* program = std::get_if<Snippet>(&file)) {
     if (invocation.callsFunction())
       throw Error(request.source + " holds a whole program, and --input, --output-dir and --grad are for a function");
-    return answer(request, *program);
+    return answer(request, *program, false);
   }
-  const FileFunction function = withGradients(std::get<FileFunction>(file), invocation.gradients);
+  FileFunction function = withGradients(std::get<FileFunction>(file), invocation.gradients);
+  if (!invocation.gradients.empty()) function.body = asOneTransform(function.body, function.line);
   const auto asksForHelp = [](const std::string& word) { return word == "--help" || word == "-h"; };
   if (invocation.action == Action::run && std::ranges::none_of(programArguments, asksForHelp)) {
     const std::vector<std::string> flags = flagsForCall(function, invocation);
     programArguments.insert(programArguments.begin(), flags.begin(), flags.end());
   }
-  return answer(request, prints ? definitionOf(function) : programOf(function));
+  return answer(request, prints ? definitionOf(function) : programOf(function), false);
 }
 
 }  // namespace

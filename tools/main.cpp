@@ -5,6 +5,7 @@
 #include <cstring>
 #include <wick/codegen/toolchain/compiler.hpp>
 #include <wick/codegen/toolchain/process.hpp>
+#include <wick/codegen/view/picture.hpp>
 #include <wick/staging/error.hpp>
 #include <wick/tools/command_line.hpp>
 #include <wick/tools/imported.hpp>
@@ -21,6 +22,7 @@ void writeText(const std::string& output, const std::string& text) {
 }
 
 void perform(const Invocation& invocation) {
+  if (invocation.action == Action::graph && invocation.request.drawing.format != "dot") view::requireGraphviz();
   const Cache cache = Cache::fromEnvironment();
   std::vector<std::string> arguments = invocation.programArguments;
   const Reply reply = isImported(invocation.request.source)
@@ -29,6 +31,8 @@ void perform(const Invocation& invocation) {
   switch (invocation.action) {
     case Action::emit:
     case Action::opt:
+    case Action::graph:
+    case Action::explain:
       writeText(invocation.output, reply.text);
       break;
     case Action::build:

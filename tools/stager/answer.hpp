@@ -4,17 +4,21 @@
 #include <wick/backends/cpu/backend_cpu.hpp>
 #include <wick/backends/cuda/backend_cuda.hpp>
 #include <wick/codegen/generate.hpp>
+#include <wick/codegen/view/explain.hpp>
+#include <wick/codegen/view/picture.hpp>
 #include <wick/tools/stager/protocol.hpp>
 
 namespace wick::core::tools {
 
-/// Stages the snippet once, and gives the text that the request asks for.
-inline Reply answer(const Request& request, const Snippet& snippet) {
+/// Stages the snippet once, and gives the text that the request asks for. `isCpp` says that its source was compiled, so
+/// that the files that its nodes name are its own headers.
+inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp = true) {
   Options options;
   options.optimize = request.optimize;
   options.checkNan = request.checkNan;
   options.profile = request.profile;
   options.fileName = request.fileName;
+  options.passes = request.passes;
   for (const std::string& setting : request.settings) {
     const size_t equals = setting.find('=');
     options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
@@ -22,6 +26,11 @@ inline Reply answer(const Request& request, const Snippet& snippet) {
   const BackendCuda cuda{{.tf32 = request.tf32}};
   const BackendCpu cpu{{.blas = request.blas}};
   const Backend& backend = request.backend == "cuda" ? static_cast<const Backend&>(cuda) : cpu;
+  if (request.page) return {.text = view::explain(snippet, backend, options, {request.source, isCpp})};
+  if (const auto& [format, recorded, fold, depth, open] = request.drawing; !format.empty()) {
+    const std::string name = std::filesystem::path(request.source).filename();
+    return {.text = view::picture(snippet, backend, options, {name, format, recorded, {fold, depth, open}})};
+  }
   if (request.stats) return {.text = statistics(snippet, backend, options, request.passes)};
   if (request.graph) return {.text = graphText(snippet, options, request.passes)};
   const Source source = generateSource(snippet, backend, options);

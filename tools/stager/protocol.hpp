@@ -28,12 +28,25 @@ struct Request {
   std::string fileName;
   std::vector<std::string> settings;  ///< Each is "name=value".
   std::optional<std::vector<std::string>> passes;
+  bool page = false;  ///< The page of `wick explain`, and not a program's source.
+
+  /// With `graph`, and a format: a picture instead.
+  struct Drawing {
+    std::string format;
+    bool recorded = false;
+    bool fold = true;
+    std::optional<size_t> depth;
+    std::vector<std::string> open;
+  } drawing;
 
   /// Writes it into the folder.
   void save(const std::filesystem::path& folder) const {
     writeList(folder / "request",
               {source, graph ? "graph" : "", backend, optimize ? "optimize" : "", blas ? "blas" : "", fileName,
-               checkNan ? "check-nan" : "", profile ? "profile" : "", tf32 ? "tf32" : "", stats ? "stats" : ""});
+               checkNan ? "check-nan" : "", profile ? "profile" : "", tf32 ? "tf32" : "", stats ? "stats" : "",
+               page ? "page" : "", drawing.format, drawing.recorded ? "recorded" : "", drawing.fold ? "fold" : "",
+               drawing.depth ? std::to_string(*drawing.depth) : ""});
+    writeList(folder / "open", drawing.open);
     writeList(folder / "settings", settings);
     if (passes) writeList(folder / "passes", *passes);
   }
@@ -52,7 +65,13 @@ struct Request {
             .stats = !fields.at(9).empty(),
             .fileName = fields.at(5),
             .settings = readList(folder / "settings"),
-            .passes = exists(folder / "passes") ? std::optional(readList(folder / "passes")) : std::nullopt};
+            .passes = exists(folder / "passes") ? std::optional(readList(folder / "passes")) : std::nullopt,
+            .page = !fields.at(10).empty(),
+            .drawing = {.format = fields.at(11),
+                        .recorded = !fields.at(12).empty(),
+                        .fold = !fields.at(13).empty(),
+                        .depth = fields.at(14).empty() ? std::nullopt : std::optional(std::stoul(fields.at(14))),
+                        .open = readList(folder / "open")}};
   }
 };
 
