@@ -5,6 +5,7 @@
 #include <cstring>
 #include <wick/codegen/toolchain/compiler.hpp>
 #include <wick/codegen/toolchain/process.hpp>
+#include <wick/codegen/view/picture.hpp>
 #include <wick/staging/error.hpp>
 #include <wick/tools/command_line.hpp>
 #include <wick/tools/imported.hpp>
@@ -22,6 +23,7 @@ void writeText(const std::string& output, const std::string& text) {
 }
 
 void perform(const Invocation& invocation) {
+  if (invocation.action == Action::graph && invocation.request.drawing.format != "dot") view::requireGraphviz();
   const Cache cache = Cache::fromEnvironment();
   if (invocation.action == Action::rewrite)
     return writeText("-", rewrittenText({invocation.request.source, invocation.includeFolders}, cache));
@@ -32,6 +34,8 @@ void perform(const Invocation& invocation) {
   switch (invocation.action) {
     case Action::emit:
     case Action::opt:
+    case Action::graph:
+    case Action::explain:
     case Action::rewrite:
       writeText(invocation.output, reply.text);
       break;
