@@ -9,7 +9,7 @@
 namespace wick::core {
 namespace {
 
-using Function = SourceFile::Function;
+using KernelText = SourceFile::Function;
 
 // Kernels that differ in a floating constant, as a fill with 0 and a fill with 1 do, are merged only if it has this
 // many values.
@@ -22,7 +22,7 @@ struct KernelBody {
   std::string pattern = {};                       // all the rest
 };
 
-KernelBody kernelBodyOf(const Function& function, const std::string& text) {
+KernelBody kernelBodyOf(const KernelText& function, const std::string& text) {
   KernelBody body{.pattern = function.qualifiers};
   std::set<std::string> sizes;
   for (const SourceFile::Parameter& parameter : function.parameters) {
@@ -74,7 +74,7 @@ std::string withConstants(KernelBody body, const Constants& constants) {
 }
 
 /// " with a, out [n, 64, 7, 7]; b [64]"
-std::string shapesOfParameters(const Function& function) {
+std::string shapesOfParameters(const KernelText& function) {
   std::vector<const SourceFile::Parameter*> tensors;
   for (const SourceFile::Parameter& parameter : function.parameters)
     if (!parameter.comment.empty()) tensors.push_back(&parameter);
@@ -88,7 +88,7 @@ std::string shapesOfParameters(const Function& function) {
   return text;
 }
 
-std::string kernelText(const Function& function, const Constants& constants, const KernelBody& body) {
+std::string kernelText(const KernelText& function, const Constants& constants, const KernelBody& body) {
   std::vector<std::string> declarations;
   declarations.reserve(function.parameters.size());
   for (const SourceFile::Parameter& parameter : function.parameters) declarations.push_back(parameter.declaration);
@@ -107,36 +107,36 @@ class KernelFolder {
       : file_(file), sizes_(sizes) {}
 
   std::unordered_map<std::string, KernelCall> run() {
-    std::vector<Function*> kernels;
-    for (Function& function : file_.functions)
+    std::vector<KernelText*> kernels;
+    for (KernelText& function : file_.functions)
       if (!function.body.empty()) kernels.push_back(&function);
     const auto families =
-        groupedBy(kernels, [](const Function* f) { return kernelBodyOf(*f, f->generalBody).pattern; });
+        groupedBy(kernels, [](const KernelText* f) { return kernelBodyOf(*f, f->generalBody).pattern; });
     // The kernels are named afresh, so that their numbers have no gaps.
-    for (const Function* kernel : kernels) file_.names.release(kernel->name);
+    for (const KernelText* kernel : kernels) file_.names.release(kernel->name);
     file_.names.restartNumbers();
-    for (const std::vector<Function*>& family : families) {
-      const std::vector<std::vector<Function*>> branches = byReals(family);
+    for (const std::vector<KernelText*>& family : families) {
+      const std::vector<std::vector<KernelText*>> branches = byReals(family);
       if (branches.size() >= leastValuesOfAReal && merge(family)) continue;
-      for (const std::vector<Function*>& branch : branches) {
+      for (const std::vector<KernelText*>& branch : branches) {
         if (merge(branch)) continue;
-        for (Function* function : branch) merge({function});
+        for (KernelText* function : branch) merge({function});
       }
     }
-    std::erase_if(file_.functions, [](const Function& function) { return function.text.empty(); });
+    std::erase_if(file_.functions, [](const KernelText& function) { return function.text.empty(); });
     return std::move(calls_);
   }
 
  private:
-  static std::vector<KernelBody> bodiesOf(const std::vector<Function*>& family, std::string Function::*text) {
+  static std::vector<KernelBody> bodiesOf(const std::vector<KernelText*>& family, std::string KernelText::*text) {
     std::vector<KernelBody> bodies;
     bodies.reserve(family.size());
-    for (const Function* function : family) bodies.push_back(kernelBodyOf(*function, function->*text));
+    for (const KernelText* function : family) bodies.push_back(kernelBodyOf(*function, function->*text));
     return bodies;
   }
 
-  static std::vector<std::vector<Function*>> byReals(const std::vector<Function*>& family) {
-    return groupedBy(family, [](const Function* function) {
+  static std::vector<std::vector<KernelText*>> byReals(const std::vector<KernelText*>& family) {
+    return groupedBy(family, [](const KernelText* function) {
       const KernelBody body = kernelBodyOf(*function, function->generalBody);
       std::string reals;
       for (const size_t at : body.reals) reals.append(body.tokens[at].text) += ' ';
@@ -146,7 +146,7 @@ class KernelFolder {
 
   /// Deals with the floating constants that differ. Whole numbers, which are often counts, join the integers. Each
   /// other gets a parameter, and the result has each kernel's arguments for those.
-  static std::vector<Tokens> passReals(std::vector<KernelBody>& bodies, Function& merged, Names& names) {
+  static std::vector<Tokens> passReals(std::vector<KernelBody>& bodies, KernelText& merged, Names& names) {
     std::vector<Tokens> arguments(bodies.size());
     for (const size_t at : bodies[0].reals) {
       Token& first = bodies[0].tokens[at];
@@ -164,14 +164,14 @@ class KernelFolder {
     return arguments;
   }
 
-  bool merge(const std::vector<Function*>& family) {
-    std::vector<KernelBody> bodies = bodiesOf(family, &Function::body);
+  bool merge(const std::vector<KernelText*>& family) {
+    std::vector<KernelBody> bodies = bodiesOf(family, &KernelText::body);
     if (std::ranges::any_of(bodies, [&](const KernelBody& body) { return body.pattern != bodies[0].pattern; }))
-      bodies = bodiesOf(family, &Function::generalBody);
-    Function merged = *family[0];
+      bodies = bodiesOf(family, &KernelText::generalBody);
+    KernelText merged = *family[0];
     // It is named after the op that most of the family compute.
-    const auto namesakes = groupedBy(family, [](const Function* function) { return function->hint; });
-    const Function& typical = *std::ranges::max(namesakes, {}, std::ranges::size)[0];
+    const auto namesakes = groupedBy(family, [](const KernelText* function) { return function->hint; });
+    const KernelText& typical = *std::ranges::max(namesakes, {}, std::ranges::size)[0];
     merged.hint = typical.hint;
     merged.comment = typical.comment;
     merged.parameters = typical.parameters;

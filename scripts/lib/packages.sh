@@ -128,7 +128,7 @@ install_packages() {
 # are installed too where they can be, once for each build folder, unless WICK_EXTRAS is 0.
 require_packages() {
   local missing wanted=("$@")
-  if [[ ${WICK_EXTRAS:-1} != 0 && ! -f $build/build.ninja ]]; then wanted+=(extra); fi
+  if [[ ${WICK_EXTRAS:-1} != 0 && ! -f ${build:?}/build.ninja ]]; then wanted+=(extra); fi
   if [[ -n ${CXX:-} ]] && ! find_compiler >/dev/null; then
     echo "CXX names $CXX, which is not a program here." >&2
     exit 1
