@@ -33,14 +33,15 @@ std::optional<double> meritOnHost(const Dim& rows, std::span<const NestInRow> ne
   const bool suits = std::ranges::all_of(nests, [&](const NestInRow& nest) {
     return !anyExpr(rootsOf(nest.alone), mayFail) && keepsItsVectors(nest, longest);
   });
-  if (!suits || estimate(rows) < leastRowsToShare || longest > longestCachedRow ||
-      estimate(rows) * longest < leastWorthRows)
-    return std::nullopt;
+  if (!suits || longest > longestCachedRow || estimate(rows) * longest < leastWorthRows) return std::nullopt;
   return -std::abs(std::log(longest / bestRowLength));
 }
 
 }  // namespace
 
-RowPolicy hostRows() { return {Placement::host, meritOnHost}; }
+RowPolicy hostRows() {
+  return {Placement::host, meritOnHost, false,
+          [](const Dim& rows, const std::vector<Axis>&) { return estimate(rows) >= leastRowsToShare; }};
+}
 
 }  // namespace wick::core

@@ -38,6 +38,12 @@ bool isQuick(const FlatNest& nest, const Dim& rows, int team) {
          std::ranges::all_of(nest.axes, [](const Axis& axis) { return axis.extent.bounds().high < INT64_MAX; });
 }
 
+/// Few rows are never quick if one of them may be of any length.
+bool mayBeQuick(const Dim& rows, const std::vector<Axis>& axes) {
+  return estimate(rows) >= plentyOfRows ||
+         std::ranges::all_of(axes, [](const Axis& axis) { return axis.extent.bounds().high < INT64_MAX; });
+}
+
 std::optional<double> meritOnDevice(const Dim& rows, std::span<const NestInRow> nests) {
   std::vector<FlatNest> inRow;
   inRow.reserve(nests.size());
@@ -52,6 +58,6 @@ std::optional<double> meritOnDevice(const Dim& rows, std::span<const NestInRow> 
 
 }  // namespace
 
-RowPolicy deviceRows() { return {Placement::device, meritOnDevice, true}; }
+RowPolicy deviceRows() { return {Placement::device, meritOnDevice, true, mayBeQuick}; }
 
 }  // namespace wick::core

@@ -261,6 +261,12 @@ class ProgramFolder {
 
 }  // namespace
 
-void foldProgram(MainScope& scope) { ProgramFolder(scope).run(); }
+void foldProgram(MainScope& scope) {
+  // A long chain of calls to a few kernels, outside any layer, has nothing to say once.
+  constexpr size_t stepsToAKernel = 100;
+  const bool hasLayers = std::ranges::any_of(
+      scope.plan.tenants, [&](Value tenant) { return scope.graph[tenant].name.find('.') != std::string::npos; });
+  if (hasLayers || scope.steps.size() <= stepsToAKernel * scope.file.functions.size()) ProgramFolder(scope).run();
+}
 
 }  // namespace wick::core

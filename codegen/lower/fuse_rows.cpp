@@ -70,6 +70,13 @@ class RowFuser {
            std::ranges::none_of(graph_.type(output).shape, [](const Dim& size) { return size == 0; });
   }
 
+  bool mayRun(const Dim& rows, NodeId id) const {
+    return std::ranges::all_of(nestsOf(id), [&](const Nest& nest) {
+      return (!policy_.mayRun || policy_.mayRun(rows, nest.axes)) &&
+             std::ranges::count(rowCounts(program_, nest), rows) > 0;
+    });
+  }
+
   /// Those of the options that are still legal and wanted with one more node.
   std::vector<Option> with(const std::vector<Option>& options, NodeId id) const {
     std::vector<FlatNest> alone;
@@ -81,6 +88,7 @@ class RowFuser {
 
   /// `alone` is the node's nests as they would run by themselves, once an option has needed them.
   std::optional<Option> with(const Option& before, NodeId id, std::vector<FlatNest>& alone) const {
+    if (!mayRun(before.row.extent, id)) return std::nullopt;
     const auto uses = touchesByRow(program_, id, before.row.extent);
     if (!uses || before.nests.size() + nestsOf(id).size() > mostNestsInAKernel ||
         std::ranges::any_of(*uses, [&](const TensorUse& use) { return !use.inRow && made_.contains(use.value); }))
@@ -107,9 +115,10 @@ class RowFuser {
   }
 
   // Most kernels stay alone, so the first one's options are worked out only when another would join it.
-  std::vector<Option> optionsOfFirst() const {
+  std::vector<Option> optionsOfFirst(NodeId second) const {
     std::vector<Option> options;
-    for (const Dim& rows : rowCounts(program_, nestsOf(open_[0])[0])) options.push_back({Axis::fresh(rows)});
+    for (const Dim& rows : rowCounts(program_, nestsOf(open_[0])[0]))
+      if (mayRun(rows, second)) options.push_back({Axis::fresh(rows)});
     return with(options, open_[0]);
   }
 
@@ -120,7 +129,7 @@ class RowFuser {
                           graph_[open_.back()].origin.line.number == graph_[id].origin.line.number;
     if (!sameLine && std::ranges::none_of(program_.reads(id), [&](Value value) { return made_.contains(value); }))
       return false;
-    if (open_.size() == 1) options_ = optionsOfFirst();
+    if (open_.size() == 1) options_ = optionsOfFirst(id);
     std::vector<Option> options = with(options_, id);
     if (options.empty()) return false;
     options_ = std::move(options);

@@ -20,6 +20,8 @@ struct RowPolicy {
   std::function<std::optional<double>(const Dim& rows, std::span<const NestInRow> nests)> merit;
   /// Whether kernels from one line of the snippet may join though neither reads the other.
   bool joinsUnrelated = false;
+  /// A quick first test, by a nest's axes alone. `merit` is asked only of nests that pass it.
+  std::function<bool(const Dim& rows, const std::vector<Axis>& axes)> mayRun = {};
 };
 
 /// Groups neighbouring kernels in which each row depends only on the same row of the others, such as the mean, the

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <future>
+#include <thread>
 #include <wick/codegen/toolchain/compiler.hpp>
 #include <wick/codegen/toolchain/process.hpp>
 #include <wick/staging/error.hpp>
@@ -93,6 +95,13 @@ std::future<void> useOrPrecompileHeaders(std::string_view text, const fs::path& 
   });
 }
 
+/// GCC optimises one file on several cores only as a link-time optimisation, whose jobs `make` runs.
+bool gainsFromSeveralCores(std::string_view text, const CompileCommand& command) {
+  constexpr size_t leastBytes = 80000;
+  return text.size() >= leastBytes && std::ranges::count(command.flags, "-O2") > 0 &&
+         std::thread::hardware_concurrency() > 1 && findProgram("make");
+}
+
 }  // namespace
 
 fs::path compileProgram(std::string_view text, const CompileCommand& command, const Cache& cache, bool expectEdits) {
@@ -106,8 +115,10 @@ fs::path compileProgram(std::string_view text, const CompileCommand& command, co
   writeFile(source, text);
   CompileCommand full = command;
   std::future<void> headers;  // its destructor waits, before the folder goes
-  if (expectEdits && compiler == findProgram(WICK_GCC))
-    headers = useOrPrecompileHeaders(text, compiler, full, cache, folder);
+  if (compiler == findProgram(WICK_GCC)) {
+    if (expectEdits) headers = useOrPrecompileHeaders(text, compiler, full, cache, folder);
+    if (gainsFromSeveralCores(text, command)) full.flags.emplace_back("-flto=auto");
+  }
   Process process{
       .arguments = full.arguments(source, folder / "model"), .errors = folder / "log", .outputToErrors = true};
   process.arguments[0] = compiler;
