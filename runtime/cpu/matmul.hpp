@@ -210,8 +210,12 @@ void matmul(int64_t batch, int64_t m, int64_t n, int64_t k, Matrix<const T> a, M
   const int64_t threads = threadsFor(static_cast<double>(batch) * (byDots ? p.dotCost() : p.panelCost()));
   ProductSpace<T>* spaces = scratchOf<ProductSpace<T>>(threads);
 
-  if (threads > 1 && batch == 1 && !byDots && p.b.columnStride == 1 && m * n <= 16384 &&
-      k >= 2 * threads * (p.m == 1 ? 16 : greater(m, n)))
+  // Where the terms are rows of both operands, as in a weight's gradient, each thread then reads only rows that it
+  // wrote.
+  const bool sharesTerms = p.m > 1 && p.a.rowStride == 1
+                               ? m * n <= 131072 && k * (m + n) >= 2 * threads * m * n
+                               : m * n <= 16384 && k >= 2 * threads * (p.m == 1 ? 16 : greater(m, n));
+  if (threads > 1 && batch == 1 && !byDots && p.b.columnStride == 1 && sharesTerms)
     return multiplySharingTerms(p, m, n, threads, spaces, epilogue);
 
   // Threads take whole entries of a long batch, and rectangles of the entries of a short one.
