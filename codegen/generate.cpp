@@ -10,6 +10,7 @@
 #include <wick/codegen/passes/pipeline.hpp>
 #include <wick/codegen/plan/planner.hpp>
 #include <wick/codegen/statistics.hpp>
+#include <wick/codegen/stored_file.hpp>
 #include <wick/staging/graph/text.hpp>
 
 namespace wick::core {
@@ -67,7 +68,9 @@ Source generateSource(const Snippet& snippet, const Backend& backend, const Opti
   auto [program, plan, fold] = planned(optimised(snippet, backend.hasDeviceMemory(), options), backend, options);
   SourceFile file;
   writeMain(program, plan, backend, file, {fold, options.checkNan, options.profile});
-  return finished(file, backend, options);
+  Source source = finished(file, backend, options);
+  source.weights = storedFile(program.graph);
+  return source;
 }
 
 MappedSource generateMapped(Graph graph, const Backend& backend, const Options& options) {

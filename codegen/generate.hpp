@@ -10,6 +10,19 @@
 
 namespace wick::core {
 
+/// The upper bounds, in rising order, of the ranges of a named size that get code of their own.
+struct Buckets {
+  std::string size;
+  std::vector<int64_t> bounds;
+};
+
+/// How to generate a library.
+struct LibraryOptions {
+  std::string prefix = "model";  ///< Of every name in the header.
+  bool embedWeights = false;     ///< Whether the source holds the weights.
+  std::vector<Buckets> buckets = {};
+};
+
 /// How to generate a program.
 struct Options {
   bool optimize = true;                              ///< False is `-O0`: no graph passes and no fusion.
@@ -21,12 +34,15 @@ struct Options {
   /// A program with more computing steps than this says once what its layers repeat. A shorter one is written out.
   size_t foldAbove = 200;
   std::optional<std::vector<std::string>> passes = {};  ///< The graph passes to run in place of the usual ones.
+  std::optional<LibraryOptions> library = {};  ///< If set, a library with a C interface takes the place of a program.
 };
 
 /// A standalone program, and how to compile it.
 struct Source {
   std::string text;
   CompileCommand command;
+  std::string header = {};   ///< A library's C header.
+  std::string weights = {};  ///< The safetensors file of an imported model, which the program reads when it runs.
 };
 
 /// Stages a snippet, optimises it, and has the backend emit it. Throws an `Error` for a mistake in the snippet.

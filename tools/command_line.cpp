@@ -50,6 +50,19 @@ CLI::Option* addPasses(CLI::App& command, Request& request) {
       ->type_name("A,B");
 }
 
+CLI::App* addLibraryOptions(CLI::App* command, Request& request) {
+  CLI::Option* library = command->add_flag("--library", request.library, "Make a library with a C header, and no main");
+  command->add_option("--prefix", request.prefix, "What the header's names start with; by default, the output's name")
+      ->type_name("NAME")
+      ->needs(library);
+  command->add_flag("--embed-weights", request.embedWeights, "The library holds its weights")->needs(library);
+  command->add_option("--buckets", request.buckets, "Make code for a size up to each of these bounds; may be repeated")
+      ->type_name("NAME=A,B")
+      ->allow_extra_args(false)
+      ->needs(library);
+  return command;
+}
+
 void addViews(CLI::App& app, Invocation& invocation) {
   Request::Drawing& drawing = invocation.request.drawing;
   CLI::App* graph = addAction(app, invocation, Action::graph, "graph", "Draw the graph");
@@ -79,10 +92,10 @@ void addViews(CLI::App& app, Invocation& invocation) {
 }
 
 void addActions(CLI::App& app, Invocation& invocation) {
-  addAction(app, invocation, Action::emit, "emit", "Write the standalone source")
+  addLibraryOptions(addAction(app, invocation, Action::emit, "emit", "Write the standalone source"), invocation.request)
       ->add_option("-o", invocation.output, "model.cpp or model.cu by default; - is the standard output")
       ->type_name("FILE");
-  addAction(app, invocation, Action::build, "build", "Emit and compile")
+  addLibraryOptions(addAction(app, invocation, Action::build, "build", "Emit and compile"), invocation.request)
       ->add_option("-o", invocation.output, "The program to write")
       ->type_name("PROGRAM")
       ->required();
@@ -148,6 +161,25 @@ void chooseBackendAndOutput(Invocation& invocation) {
   }
 }
 
+/// "libmy-net.so" gives "my_net".
+std::string prefixFor(const Invocation& invocation) {
+  std::string name = fs::path(invocation.output).stem();
+  if (invocation.action == Action::build && name.starts_with("lib")) name.erase(0, 3);
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ? "model" : name;
+}
+
+void checkBuckets(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  const auto isBound = [](const std::string& word) {
+    return !word.empty() && word.size() <= 18 && word.find_first_not_of("0123456789") == std::string::npos;
+  };
+  if (equals == 0 || equals == std::string::npos ||
+      !std::ranges::all_of(CLI::detail::split(text.substr(equals + 1), ','), isBound))
+    refuse("--buckets takes a size's name and bounds, as in length=16,64,256, not '" + text + "'");
+}
+
 void checkValues(const Invocation& invocation) {
   for (const std::string& setting : invocation.request.settings)
     if (setting.starts_with('=') || setting.find('=') == std::string::npos)
@@ -155,6 +187,7 @@ void checkValues(const Invocation& invocation) {
   for (const std::string& input : invocation.inputs)
     if (const size_t equals = input.find('='); equals == 0 || equals == std::string::npos || equals + 1 == input.size())
       refuse("--input takes NAME=FILE, not '" + input + "'");
+  std::ranges::for_each(invocation.request.buckets, checkBuckets);
   if (invocation.outputFolder == "") refuse("--output-dir must name a folder");
   if (invocation.callsFunction() && !isImported(invocation.request.source))
     refuse("--input, --output-dir and --grad are for a function in a .wir file; a snippet's own flags go after --");
@@ -193,6 +226,7 @@ std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words
   invocation.request.page = invocation.action == Action::explain;
   takeTrailingWords(invocation, {separator == words.end() ? separator : separator + 1, words.end()});
   chooseBackendAndOutput(invocation);
+  if (invocation.request.prefix.empty()) invocation.request.prefix = prefixFor(invocation);
   checkValues(invocation);
   return invocation;
 }

@@ -22,6 +22,18 @@ void writeText(const std::string& output, const std::string& text) {
     throw Error(std::string("cannot write to the standard output: ") + std::strerror(errno));
 }
 
+/// Writes a library's header and an imported model's weights beside the output. Such weights go under the name that the
+/// program will look for, which is its own and ".safetensors".
+void writeCompanions(const Invocation& invocation, const Reply& reply) {
+  if (invocation.output == "-") return;
+  std::filesystem::path stem = invocation.output;
+  if (invocation.action == Action::emit || invocation.request.library) stem.replace_extension();
+  if (invocation.action == Action::build && invocation.request.library && stem.filename().native().starts_with("lib"))
+    stem.replace_filename(stem.filename().native().substr(3));
+  if (!reply.header.empty()) writeFile(stem.native() + ".h", reply.header);
+  if (!reply.weights.empty()) writeFile(stem.native() + ".safetensors", reply.weights);
+}
+
 void perform(const Invocation& invocation) {
   if (invocation.action == Action::graph && invocation.request.drawing.format != "dot") view::requireGraphviz();
   const Cache cache = Cache::fromEnvironment();
@@ -38,14 +50,19 @@ void perform(const Invocation& invocation) {
     case Action::explain:
     case Action::rewrite:
       writeText(invocation.output, reply.text);
+      writeCompanions(invocation, reply);
       break;
     case Action::build:
       writeFile(invocation.output, readFile(compileProgram(reply.text, reply.command, cache)), FileKind::program);
+      writeCompanions(invocation, reply);
       break;
     case Action::run: {
+      const std::filesystem::path program = compileProgram(reply.text, reply.command, cache, true);
+      if (!reply.weights.empty())
+        arguments.insert(arguments.begin(), "--weights=" + cachedWeights(reply, cache).native());
       // The program goes by the snippet's name in its messages, and not by that of its cache entry.
       arguments.insert(arguments.begin(), std::filesystem::path(invocation.request.source).stem());
-      becomeProgram(compileProgram(reply.text, reply.command, cache, true), arguments);
+      becomeProgram(program, arguments);
     }
   }
 }

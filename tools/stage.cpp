@@ -36,4 +36,12 @@ Reply stage(const Request& request, const std::vector<std::string>& includeFolde
   throw SnippetFailed();
 }
 
+std::filesystem::path cachedWeights(const Reply& reply, const Cache& cache) {
+  const CacheKey key = CacheKey().add("weights").add(reply.weights);
+  if (const auto file = cache.find(key)) return *file;
+  const TempDir folder = cache.scratch();
+  writeFile(folder / "weights", reply.weights);
+  return cache.store(key, folder / "weights");
+}
+
 }  // namespace wick::core::tools

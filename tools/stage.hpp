@@ -14,4 +14,7 @@ struct SnippetFailed {};
 /// because a snippet may read files or the environment while it stages.
 Reply stage(const Request& request, const std::vector<std::string>& includeFolders, const Cache& cache);
 
+/// A file in the cache that holds a reply's weights.
+std::filesystem::path cachedWeights(const Reply& reply, const Cache& cache);
+
 }  // namespace wick::core::tools

@@ -2,9 +2,11 @@
 #include <wick/codegen/emit/spelling.hpp>
 #include <wick/codegen/emit/steps.hpp>
 #include <wick/staging/graph/text.hpp>
+#include <wick/staging/graph/walk.hpp>
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/program.hpp>
 #include <wick/staging/record/checks.hpp>
+#include <wick/staging/stored.hpp>
 #include <wick/tensor/primitives.hpp>
 
 #include <fmt/format.h>
@@ -84,6 +86,37 @@ void writeFromData(MainScope& scope, const Node& node) {
       scope.file, {scope(output), name, std::to_string(values.size()), dtype, Placement::host, Placement::host});
 }
 
+// Runtime objects are numbered from 0.
+constexpr int64_t storedWeightsObject = -1;
+
+void openStoredWeights(MainScope& scope) {
+  bool needed = false;
+  forEachNode(scope.graph, Graph::root(),
+              [&](const Node& node) { needed = needed || node.primitive == &prim::stored; });
+  if (!needed) return;
+  forEachNode(scope.graph, Graph::root(), [&](const Node& node) {
+    if (node.primitive == &prim::arg && node.attributes.get<std::string>("name") == "weights")
+      throw Error(node.origin.line, "arg: --weights names the file of an imported model's weights", "rename this flag");
+  });
+  scope.file.use("runtime/io/stored_weights.hpp");
+  const std::string& name = scope.objects[storedWeightsObject] = scope.file.names.fresh("weights");
+  scope.code.call("rt::StoredWeights " + name,
+                  {"arguments.get(\"weights\", rt::StoredWeights::besideProgram(), \"a safetensors file\")"});
+}
+
+void writeStored(MainScope& scope, const Node& node) {
+  const Value output = node.outputs[0];
+  const bool scalar = scope.program.isScalar(output);
+  if (scalar) {
+    scope.declareVariable(output);
+  } else {
+    scope.reserve(scope.arrayOf(output), output);
+  }
+  scope.code.call(scope.objects.at(storedWeightsObject) + ".read",
+                  {quote(node.attributes.get<std::string>("name")), scope(scope.graph.type(output).shape),
+                   (scalar ? "&" : "") + scope(output)});
+}
+
 void writeTransfer(MainScope& scope, const Node& node) {
   const Value to = node.outputs[0];
   const Value from = node.inputs[0];
@@ -106,6 +139,7 @@ void writeHostStep(MainScope& scope, const Node& node) {
   if (primitive == &prim::print || primitive == &prim::fail) return writePrint(scope, node);
   if (primitive == &prim::require) return writeRequire(scope, node);
   if (primitive == &prim::fromData) return writeFromData(scope, node);
+  if (primitive == &prim::stored) return writeStored(scope, node);
   if (primitive == &prim::transfer) return writeTransfer(scope, node);
   if (writeTapeStep(scope, node)) return;
 
@@ -125,6 +159,7 @@ void writeArguments(MainScope& scope) {
                     spellLiteral(node.attributes.get<std::vector<Literal>>("default")[0], dtype),
                     quote(node.attributes.get<std::string>("help"))));
   }
+  openStoredWeights(scope);
   scope.code.line("if (!arguments.finish()) return 0;");
 }
 

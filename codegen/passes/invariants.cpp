@@ -3,6 +3,7 @@
 #include <wick/staging/graph/control.hpp>
 #include <wick/staging/graph/walk.hpp>
 #include <wick/staging/primitive/loop_builder.hpp>
+#include <wick/staging/stored.hpp>
 #include <wick/tensor/primitives.hpp>
 
 #include <algorithm>
@@ -35,7 +36,7 @@ bool needsNoChecks(const Graph& graph, const Node& node, const LoopForm& form) {
 }
 
 bool isSafeToRunEarly(const Graph& graph, const Node& node) {
-  if (node.primitive == &prim::fromData) return true;
+  if (node.primitive == &prim::fromData || node.primitive == &prim::stored) return true;
   if (!node.primitive->loops) return false;
   const LoopForm form = loopFormOf(graph, node);
   if (std::ranges::any_of(form.nests, [](const Nest& nest) { return anyExpr(rootsOf(nest), mayFail); })) return false;

@@ -9,7 +9,8 @@
 // NOLINTBEGIN(misc-unused-using-decls,misc-unused-alias-decls)
 namespace wick {
 
-using core::Backend, core::BackendCpu, core::BackendCuda, core::generate, core::generateSource, core::graphText;
+using core::Backend, core::BackendCpu, core::BackendCuda, core::Buckets, core::LibraryOptions, core::generate,
+    core::generateSource, core::graphText;
 
 }  // namespace wick
 // NOLINTEND(misc-unused-using-decls,misc-unused-alias-decls)

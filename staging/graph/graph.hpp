@@ -6,6 +6,7 @@
 #include <wick/staging/graph/type.hpp>
 
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -47,10 +48,18 @@ struct Region {
   std::vector<Value> results;
 };
 
+/// A tensor that `storeTensor` has recorded, with its elements.
+struct StoredTensor {
+  Value value;
+  std::shared_ptr<const std::string> bytes;
+};
+
 /// A whole program, in pure SSA form with structured control flow. References into it stay valid as it grows.
 class Graph {
  public:
   Graph() : regions_(1) {}
+
+  std::map<std::string, StoredTensor> stored;  ///< By their names in the program's file of weights.
 
   static RegionId root() { return {0}; }
   size_t valueCount() const { return values_.size(); }

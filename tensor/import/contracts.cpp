@@ -91,11 +91,15 @@ void constant(const Subject& in) {
   literalsOfDtype(in, "value");
 }
 
-void fromData(const Subject& in) {
+void stored(const Subject& in) {
   numericResult(in);
-  in.demand(!in.get<Shape>("shape").empty(), "needs at least one axis", "constant gives a scalar");
   const auto* where = in.attributes().find<Placement>("placement");
   in.demand(where == nullptr || *where == Placement::host, "gives a host tensor", "transfer its result");
+}
+
+void fromData(const Subject& in) {
+  stored(in);
+  in.demand(!in.get<Shape>("shape").empty(), "needs at least one axis", "constant gives a scalar");
   literalsOfDtype(in, "values");
 }
 
@@ -334,6 +338,7 @@ std::vector<Terms> allTerms() {
       {{"write_tape"}, 2, {{"offset", size}}},
       {{"constant"}, 0, {{"value", literals}, result, shape}, constant},
       {{"from_data"}, 0, {{"values", literals}, result, shape}, fromData},
+      {{"stored"}, 0, {{"name", string}, result, shape}, stored},
       {{"iota"}, 0, {{"count", size}, result}, numericResult},
       {{"uniform", "normal", "permutation"}, 1, {result, shape}, draw},
       {{"size", "extent"}, 0, {{"value", size}}},

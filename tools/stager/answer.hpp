@@ -1,6 +1,7 @@
 // What the command makes of a snippet: in a stager for C++, and in its own process for any other source.
 #pragma once
 
+#include <sstream>
 #include <wick/backends/cpu/backend_cpu.hpp>
 #include <wick/backends/cuda/backend_cuda.hpp>
 #include <wick/codegen/generate.hpp>
@@ -9,6 +10,18 @@
 #include <wick/tools/stager/protocol.hpp>
 
 namespace wick::core::tools {
+
+/// The command has checked the form of the buckets.
+inline LibraryOptions libraryOptionsOf(const Request& request) {
+  LibraryOptions options{request.prefix, request.embedWeights};
+  for (const std::string& text : request.buckets) {
+    const size_t equals = text.rfind('=');
+    Buckets& buckets = options.buckets.emplace_back(Buckets{text.substr(0, equals), {}});
+    std::istringstream bounds(text.substr(equals + 1));
+    for (std::string bound; std::getline(bounds, bound, ',');) buckets.bounds.push_back(std::stoll(bound));
+  }
+  return options;
+}
 
 /// Stages the snippet once, and gives the text that the request asks for. `isCpp` says that its source was compiled, so
 /// that the files that its nodes name are its own headers.
@@ -19,6 +32,7 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   options.profile = request.profile;
   options.fileName = request.fileName;
   options.passes = request.passes;
+  if (request.library) options.library = libraryOptionsOf(request);
   for (const std::string& setting : request.settings) {
     const size_t equals = setting.find('=');
     options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
@@ -33,8 +47,8 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   }
   if (request.stats) return {.text = statistics(snippet, backend, options, request.passes)};
   if (request.graph) return {.text = graphText(snippet, options, request.passes)};
-  const Source source = generateSource(snippet, backend, options);
-  return {.text = source.text, .command = source.command};
+  auto [text, command, header, weights] = generateSource(snippet, backend, options);
+  return {std::move(text), std::move(command), {}, std::move(header), std::move(weights)};
 }
 
 }  // namespace wick::core::tools

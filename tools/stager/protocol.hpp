@@ -30,6 +30,11 @@ struct Request {
   std::optional<std::vector<std::string>> passes;
   bool page = false;  ///< The page of `wick explain`, and not a program's source.
 
+  bool library = false;
+  bool embedWeights = false;
+  std::string prefix;
+  std::vector<std::string> buckets;  ///< Each is "name=bound,bound,...".
+
   /// With `graph`, and a format: a picture instead.
   struct Drawing {
     std::string format;
@@ -45,7 +50,9 @@ struct Request {
               {source, graph ? "graph" : "", backend, optimize ? "optimize" : "", blas ? "blas" : "", fileName,
                checkNan ? "check-nan" : "", profile ? "profile" : "", tf32 ? "tf32" : "", stats ? "stats" : "",
                page ? "page" : "", drawing.format, drawing.recorded ? "recorded" : "", drawing.fold ? "fold" : "",
-               drawing.depth ? std::to_string(*drawing.depth) : ""});
+               drawing.depth ? std::to_string(*drawing.depth) : "", library ? "library" : "",
+               embedWeights ? "embed" : "", prefix});
+    writeList(folder / "buckets", buckets);
     writeList(folder / "open", drawing.open);
     writeList(folder / "settings", settings);
     if (passes) writeList(folder / "passes", *passes);
@@ -67,6 +74,10 @@ struct Request {
             .settings = readList(folder / "settings"),
             .passes = exists(folder / "passes") ? std::optional(readList(folder / "passes")) : std::nullopt,
             .page = !fields.at(10).empty(),
+            .library = !fields.at(15).empty(),
+            .embedWeights = !fields.at(16).empty(),
+            .prefix = fields.at(17),
+            .buckets = readList(folder / "buckets"),
             .drawing = {.format = fields.at(11),
                         .recorded = !fields.at(12).empty(),
                         .fold = !fields.at(13).empty(),
@@ -80,10 +91,13 @@ struct Reply {
   std::string text{};
   CompileCommand command{};
   std::string error{};
+  std::string header{}, weights{};  ///< As in `Source`.
 
   /// Writes it into the folder.
   void save(const std::filesystem::path& folder) const {
     writeFile(folder / "text", text);
+    writeFile(folder / "header", header);
+    writeFile(folder / "weights", weights);
     writeList(folder / "flags", command.flags);
     writeList(folder / "libraries", command.libraries);
     writeList(folder / "reply", {command.compiler, error});
@@ -95,7 +109,9 @@ struct Reply {
     const auto fields = readList(folder / "reply");
     return Reply{.text = readFile(folder / "text"),
                  .command = {fields.at(0), readList(folder / "flags"), readList(folder / "libraries")},
-                 .error = fields.at(1)};
+                 .error = fields.at(1),
+                 .header = readFile(folder / "header"),
+                 .weights = readFile(folder / "weights")};
   }
 };
 
