@@ -6,6 +6,7 @@
 #include <wick/codegen/lower/layouts.hpp>
 #include <wick/codegen/lower/loop_weights.hpp>
 #include <wick/codegen/lower/lower.hpp>
+#include <wick/codegen/lower/packings.hpp>
 #include <wick/codegen/lower/start_with_parameters.hpp>
 #include <wick/codegen/passes/pipeline.hpp>
 #include <wick/codegen/plan/planner.hpp>
@@ -35,6 +36,7 @@ Planned planned(Graph graph, const Backend& backend, const Options& options) {
   const bool fuse = options.optimize && !options.checkNan;
   fuseProducers(program, fuse ? Fusion::all : Fusion::scalarConstants);
   if (fuse) fuseSiblings(program);
+  addPackings(program);
   if (fuse) layOutLoopWeights(program);
   const bool fold =
       program.fused.size() + program.claimed.size() > options.foldAbove && !options.checkNan && !options.profile;

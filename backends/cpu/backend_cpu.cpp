@@ -1,6 +1,7 @@
 #include <wick/backends/cpu/attention_calls.hpp>
 #include <wick/backends/cpu/backend_cpu.hpp>
 #include <wick/backends/cpu/host_rows.hpp>
+#include <wick/backends/cpu/packed_calls.hpp>
 #include <wick/backends/cpu/window_calls.hpp>
 #include <wick/codegen/kernel/host_epilogue.hpp>
 #include <wick/codegen/kernel/host_loops.hpp>
@@ -89,7 +90,11 @@ std::optional<Claim> BackendCpu::claim(const Graph& graph, const Node& node) con
 
 void BackendCpu::schedule(Program& program) const { fuseRows(program, hostRows()); }
 
-std::vector<JointClaim> BackendCpu::claimJointly(const Graph& graph) const { return claimHostAttention(graph); }
+std::vector<JointClaim> BackendCpu::claimJointly(const Graph& graph) const {
+  std::vector<JointClaim> claims = claimHostAttention(graph);
+  std::ranges::move(claimPackedCalls(graph), std::back_inserter(claims));
+  return claims;
+}
 
 void BackendCpu::emitKernel(SourceFile& file, const Kernel& kernel) const {
   emitHostKernel(file, kernel, {.openMp = true});

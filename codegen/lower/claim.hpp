@@ -3,6 +3,7 @@
 #include <wick/staging/graph/graph.hpp>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,12 @@ struct LibraryCall {
 
 /// A backend's offer to compute a node itself.
 struct Claim {
+  /// A call that copies one input into an order of the backend's own, as a flat tensor.
+  struct Packing {
+    Dim elements;
+    std::function<void(SourceFile&, const LibraryCall&)> emit;
+  };
+
   /// How the backend wants an input. The compiler copies it if it does not lie that way.
   struct Input {
     Layout layout = {};
@@ -47,6 +54,8 @@ struct Claim {
     std::function<bool(const Shape& shape, const Shape& strides)> acceptsStrides = {};
     /// If set, the call updates this input in place: the output of this number starts as it, and only that is touched.
     std::optional<size_t> becomes = {};
+    /// If set, the input goes to this, and the call gets its result. That is kept for as long as the input is the same.
+    std::shared_ptr<const Packing> packing = {};
   };
 
   /// The output's memory as one row-major matrix.

@@ -48,7 +48,8 @@ void poolWindow(const int64_t* taps, int64_t b, int64_t batch, const T* x, const
 }
 
 /// out = the maximum of each window of x, or given the gradient dy of that, the gradient of x. Tensors are in
-/// [channel][row][column][batch] order, and the epilogue sees a row for each channel. No window is all padding.
+/// [channel][row][column][batch] order, and the epilogue sees a row for each channel. The
+/// batch and the channels may trade places. No window is all padding.
 template <class T, int KernelH, int KernelW>
 void maxPool2d(int64_t channels, PoolAxis down, PoolAxis across, int64_t batch, const T* x, const T* dy, T* out,
                Epilogue epilogue = {}) {

@@ -5,6 +5,8 @@
 #include <wick/runtime/cpu/conv.hpp>
 #include <wick/runtime/cpu/conv_weight_grad.hpp>
 #include <wick/runtime/cpu/max_pool.hpp>
+#include <wick/runtime/cpu/packed_conv.hpp>
+#include <wick/runtime/cpu/packed_matmul.hpp>
 
 #include "buffers.hpp"
 
@@ -74,6 +76,26 @@ void checkConv(const rt::ConvShape& s, int64_t batch, Draws& draws, bool spoiled
                          [&](T* dx, auto then) { rt::conv2dInputGrad(s, batch, dy.data(), w.data(), dx, then); });
   requireWithEpilogue<T>(s.filters, dwSums,
                          [&](T* dw, auto then) { rt::conv2dWeightGrad(s, batch, x.data(), dy.data(), dw, then); });
+}
+
+template <class T>
+void checkPackedConv(const rt::ConvShape& s, int64_t batch, Draws& draws, bool spoiled) {
+  const int64_t inputs = s.height * s.width, outputs = s.outH() * s.outW(), taps = s.kernelH * s.kernelW;
+  Guarded<T> x(batch * inputs * s.channels, draws);
+  Guarded<T> w(s.filters * s.channels * taps, draws);
+  if (spoiled)
+    for (Guarded<T>* input : {&x, &w}) input->spoil(draws);
+  std::vector<ExactSum> sums(batch * outputs * s.filters);
+  forEachTerm(s, [&](int64_t in, int64_t weight, int64_t out) {
+    for (int64_t b = 0; b < batch; ++b)
+      sums[(b * outputs + out % outputs) * s.filters + out / outputs].add(
+          x[(b * inputs + in % inputs) * s.channels + in / inputs], w[weight]);
+  });
+  Guarded<T> packed(rt::piecesOf(s.filters, 64) * 64 * s.channels * taps);
+  rt::packFilters(s.filters, s.channels, taps, w.data(), packed.data());
+  REQUIRE(packed.intact());
+  requireWithEpilogue<T>(batch * outputs, sums,
+                         [&](T* y, auto then) { rt::packedConv2d(s, batch, x.data(), packed.data(), y, then); });
 }
 
 // Compares a max pooling and its gradient with a plain search, on pixels that often tie or are not finite.
@@ -167,6 +189,40 @@ TEST_SUITE("kernels") {
                             step(),
                             groups};
       checkConv<T>(s, draws.between(0, 20), draws, trial % 5 == 0);
+    }
+  }
+
+  TEST_CASE_TEMPLATE("convolutions with packed filters match plain loops", T, float, double) {
+    Draws draws(10);
+    const auto step = [&] { return draws.between(1, draws.between(1, 3)); };
+    for (int trial = 0; trial < 120; ++trial) {
+      CAPTURE(trial);
+      const ThreadCount threads(draws.between(1, 4));
+      const bool deep = trial % 4 == 0;
+      const int64_t side = deep ? 4 : 20;
+      checkPackedConv<T>(
+          {draws.between(1, deep ? 500 : 5), draws.between(0, side), draws.between(1, side), draws.between(16, 80),
+           draws.between(1, 3), draws.between(1, 3), step(), step(), step() - 1, step() - 1, step(), step(), 1},
+          draws.between(0, 3), draws, trial % 5 == 0);
+    }
+  }
+
+  TEST_CASE_TEMPLATE("products with packed weights match plain loops", T, float, double) {
+    Draws draws(11);
+    for (int trial = 0; trial < 60; ++trial) {
+      CAPTURE(trial);
+      const ThreadCount threads(draws.between(1, 4));
+      const int64_t m = draws.between(0, trial % 3 == 0 ? 320 : 14), n = draws.between(16, trial % 3 == 1 ? 50 : 400);
+      const int64_t k = draws.between(1, trial % 3 == 1 ? 900 : 20), stride = k + trial % 2;
+      Guarded<T> a(m * stride, draws), b(k * n, draws), packed(rt::piecesOf(n, 64) * 64 * k);
+      const rt::Matrix<const T> weights{b.data(), trial % 4 < 2 ? n : 1, trial % 4 < 2 ? 1 : k};
+      std::vector<ExactSum> sums(m * n);
+      for (int64_t i = 0; i < m * n; ++i)
+        for (int64_t term = 0; term < k; ++term) sums[i].add(a[i / n * stride + term], weights(term, i % n));
+      rt::packMatrix(k, n, weights, packed.data());
+      REQUIRE(packed.intact());
+      requireWithEpilogue<T>(
+          m, sums, [&](T* c, auto then) { rt::packedMatmul(m, n, k, a.data(), stride, packed.data(), c, then); });
     }
   }
 

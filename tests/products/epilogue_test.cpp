@@ -1,5 +1,5 @@
-// Elementwise kernels that run inside a product. The oracle is the portable backend, which claims nothing. All numbers
-// are small multiples of a power of two, so every order of summing gives the same bits.
+// Elementwise kernels that run inside a product. The oracle is the portable backend, which claims nothing.
+#include "exact.hpp"
 #include "staging/transcript.hpp"
 #include "support/expectations.hpp"
 
@@ -7,16 +7,6 @@ using namespace wick;
 using namespace wick::test;
 
 namespace {
-
-Rep<Tensor> smallIntegers(const Shape& shape, int64_t step) {
-  const Rep<Tensor> positions = reshape(Tensor::arange(numel(shape), int64), shape);
-  return cast(positions * positions * step % 11 % 5 - 2, float32);
-}
-
-void showSum(const Rep<Tensor>& x) {
-  const Rep<Tensor> positions = reshape(Tensor::arange(numel(x.shape()), int64), x.shape());
-  print("{}", item<double>(sum(cast(x, float64) * cast(positions % 97 + 1, float64))));
-}
 
 Rep<Tensor> kept(const Rep<Tensor>& x) {  // stored, and so not fused into the sum that shows it
   Var<Tensor> stored = x;

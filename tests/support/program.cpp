@@ -12,6 +12,11 @@ namespace {
 Outcome runOnThreads(const Source& source, const std::vector<std::string>& arguments, int threads) {
   Process process{.arguments = {compile(source)},
                   .environment = {{"WICK_POISON", "1"}, {"OMP_NUM_THREADS", std::to_string(threads)}}};
+  const TempDir folder;
+  if (!source.weights.empty()) {
+    writeFile(folder / "weights", source.weights);
+    process.arguments.insert(process.arguments.end(), {"--weights", folder / "weights"});
+  }
   process.arguments.insert(process.arguments.end(), arguments.begin(), arguments.end());
   return capture(process);
 }
