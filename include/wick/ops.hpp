@@ -3,6 +3,7 @@
 // The tensor ops.
 
 #include <wick/tensor/elementwise/arithmetic.hpp>
+#include <wick/tensor/elementwise/bitwise.hpp>
 #include <wick/tensor/elementwise/clamp.hpp>
 #include <wick/tensor/elementwise/compare.hpp>
 #include <wick/tensor/elementwise/math.hpp>
@@ -33,10 +34,12 @@
 namespace wick {
 
 // Elementwise ops. Operators are found through their operands.
-using core::abs, core::atan, core::cast, core::ceil, core::clamp, core::clampMax, core::clampMin, core::cos, core::erf,
-    core::exp, core::expm1, core::floor, core::isfinite, core::isinf, core::isnan, core::log, core::log1p,
-    core::maximum, core::minimum, core::pow, core::relu, core::round, core::rsqrt, core::sigmoid, core::sign, core::sin,
-    core::sqrt, core::square, core::tan, core::tanh, core::where;
+using core::abs, core::acos, core::acosh, core::asin, core::asinh, core::atan, core::atanh, core::bitwiseAnd,
+    core::bitwiseNot, core::bitwiseOr, core::bitwiseXor, core::cast, core::ceil, core::clamp, core::clampMax,
+    core::clampMin, core::cos, core::cosh, core::erf, core::exp, core::expm1, core::floor, core::fmod, core::isfinite,
+    core::isinf, core::isnan, core::log, core::log1p, core::maximum, core::minimum, core::pow, core::relu, core::round,
+    core::rsqrt, core::sigmoid, core::sign, core::sin, core::sinh, core::sqrt, core::square, core::tan, core::tanh,
+    core::trunc, core::truncDivide, core::where;
 
 // Activations.
 using core::Gelu, core::elu, core::gelu, core::glu, core::hardswish, core::hardtanh, core::leakyRelu, core::logSigmoid,
@@ -65,7 +68,7 @@ using core::Size2d, core::adaptiveAvgPool1d, core::adaptiveAvgPool2d, core::adap
 using core::einsum, core::linear, core::matmul, core::outer;
 
 // Order.
-using core::Sorted, core::argsort, core::cumsum, core::sort, core::topk;
+using core::Sorted, core::argsort, core::cumprod, core::cumsum, core::sort, core::topk;
 
 // Losses.
 using core::BinaryLossOptions, core::ClassLossOptions, core::CtcDecoded, core::CtcOptions, core::Reduction,

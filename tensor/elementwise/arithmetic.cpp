@@ -130,6 +130,13 @@ Value divideIntegers(const Elementwise& op, const Operand& a, Operand b) {
   return op(a, b);
 }
 
+/// `quotient` or `modulo`, which compute in int64, of integers of any width.
+Value divideWidened(const Elementwise& op, const Operand& a, const Operand& b, DType dtype) {
+  const auto widened = [&](const Operand& x) { return Rep<Tensor>::wrap(castTo(valueAs(x, dtype), int64)); };
+  const Rep<Tensor> dividend = widened(a);
+  return castTo(divideIntegers(op, dividend, widened(b)), dtype == boolean ? int64 : dtype);
+}
+
 bool bothScalars(const Operand& a, const Operand& b) { return ((a.kind | b.kind) & detail::kind::tensor) == 0; }
 
 const Primitive isEmptyOp{
@@ -173,6 +180,18 @@ Value detail::stageRemainder(const Operand& a, const Operand& b) {
   const auto rest = Rep<Tensor>::wrap(fmodOp(a, b));
   const auto divisor = Rep<Tensor>::wrap(valueAs(b, dtype));
   return where(rest != 0 && (rest < 0) != (divisor < 0), rest + divisor, rest).read();
+}
+
+Value detail::stageTruncDivide(const Operand& a, const Operand& b) {
+  const OpScope scope("truncDivide", a.here);
+  const DType dtype = commonType({&a, &b});
+  return dtype.isFloating() ? trunc(Rep<Tensor>::wrap(divideOp(a, b))).read() : divideWidened(quotientOp, a, b, dtype);
+}
+
+Value detail::stageFmod(const Operand& a, const Operand& b) {
+  const OpScope scope("fmod", a.here);
+  const DType dtype = commonType({&a, &b});
+  return dtype.isFloating() ? fmodOp(a, b) : divideWidened(moduloOp, a, b, dtype);
 }
 
 Value detail::stagePow(const Operand& a, const Operand& b) {

@@ -16,6 +16,10 @@ WICK_ARITHMETIC(operator*, stageMultiply)
 WICK_ARITHMETIC(operator/, stageDivide)
 /// The sign is the divisor's, as in PyTorch, except that integer scalars follow C++.
 WICK_ARITHMETIC(operator%, stageRemainder)
+/// The quotient rounded towards zero, in the operands' own dtype, and the remainder that goes with it, which has the
+/// sign of the dividend. For integers they are C++'s `/` and `%`.
+WICK_ARITHMETIC(truncDivide, stageTruncDivide)
+WICK_ARITHMETIC(fmod, stageFmod)
 WICK_ARITHMETIC(pow, stagePow)
 /// NaN on either side gives NaN. A tie splits the gradient.
 WICK_ARITHMETIC(maximum, stageMaximum)

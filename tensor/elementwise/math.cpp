@@ -64,15 +64,50 @@ const Elementwise tanOp("tan", Typing::floating, fromLibrary("std::tan($0)"), []
   co_return dy * (1 + y * y);
 });
 
+const Elementwise asinOp("asin", Typing::floating, fromLibrary("std::asin($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield asin(x);
+  co_return dy / sqrt((1 - x) * (1 + x));
+});
+
+const Elementwise acosOp("acos", Typing::floating, fromLibrary("std::acos($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield acos(x);
+  co_return -dy / sqrt((1 - x) * (1 + x));
+});
+
 const Elementwise atanOp("atan", Typing::floating, fromLibrary("std::atan($0)"), [](Rep<Tensor> x) -> Rule {
   auto dy = co_yield atan(x);
   co_return dy / (1 + x * x);
+});
+
+const Elementwise sinhOp("sinh", Typing::floating, fromLibrary("std::sinh($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield sinh(x);
+  co_return dy* cosh(x);
+});
+
+const Elementwise coshOp("cosh", Typing::floating, fromLibrary("std::cosh($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield cosh(x);
+  co_return dy* sinh(x);
 });
 
 const Elementwise tanhOp("tanh", Typing::floating, vectorised("rt::tanh($0)"), [](Rep<Tensor> x) -> Rule {
   auto y = tanh(x);
   auto dy = co_yield y;
   co_return dy * (1 - y * y);
+});
+
+const Elementwise asinhOp("asinh", Typing::floating, fromLibrary("std::asinh($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield asinh(x);
+  co_return dy / sqrt(x * x + 1);
+});
+
+const Elementwise acoshOp("acosh", Typing::floating, fromLibrary("std::acosh($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield acosh(x);
+  co_return dy / sqrt((x - 1) * (x + 1));
+});
+
+const Elementwise atanhOp("atanh", Typing::floating, fromLibrary("std::atanh($0)"), [](Rep<Tensor> x) -> Rule {
+  auto dy = co_yield atanh(x);
+  co_return dy / ((1 - x) * (1 + x));
 });
 
 const Elementwise erfOp("erf", Typing::floating, {"rt::erf($0)", Syntax::call, 32, "runtime/erf.hpp"},
@@ -104,6 +139,7 @@ const Elementwise absOp("abs", Typing::numeric, {"std::abs($0)"}, [](Rep<Tensor>
 const Elementwise signOp("sign", Typing::numeric, {"$0 > 0 ? 1 : $0 < 0 ? -1 : $0", Syntax::lazy, 2});
 const Elementwise floorOp("floor", Typing::floating, {"std::floor($0)"});
 const Elementwise ceilOp("ceil", Typing::floating, {"std::ceil($0)"});
+const Elementwise truncOp("trunc", Typing::floating, {"std::trunc($0)"});
 const Elementwise roundOp("round", Typing::floating, {"std::nearbyint($0)"});
 
 /// Integers are whole already.
@@ -119,14 +155,22 @@ Value detail::stageSqrt(const Operand& x) { return sqrtOp(x); }
 Value detail::stageSin(const Operand& x) { return sinOp(x); }
 Value detail::stageCos(const Operand& x) { return cosOp(x); }
 Value detail::stageTan(const Operand& x) { return tanOp(x); }
+Value detail::stageAsin(const Operand& x) { return asinOp(x); }
+Value detail::stageAcos(const Operand& x) { return acosOp(x); }
 Value detail::stageAtan(const Operand& x) { return atanOp(x); }
+Value detail::stageSinh(const Operand& x) { return sinhOp(x); }
+Value detail::stageCosh(const Operand& x) { return coshOp(x); }
 Value detail::stageTanh(const Operand& x) { return tanhOp(x); }
+Value detail::stageAsinh(const Operand& x) { return asinhOp(x); }
+Value detail::stageAcosh(const Operand& x) { return acoshOp(x); }
+Value detail::stageAtanh(const Operand& x) { return atanhOp(x); }
 Value detail::stageErf(const Operand& x) { return erfOp(x); }
 Value detail::stageSigmoid(const Operand& x) { return sigmoidOp(x); }
 Value detail::stageRelu(const Operand& x) { return reluOp(x); }
 Value detail::stageAbs(const Operand& x) { return absOp(x); }
 Value detail::stageFloor(const Operand& x) { return toWhole(floorOp, x); }
 Value detail::stageCeil(const Operand& x) { return toWhole(ceilOp, x); }
+Value detail::stageTrunc(const Operand& x) { return toWhole(truncOp, x); }
 Value detail::stageRound(const Operand& x) { return toWhole(roundOp, x); }
 
 Value detail::stageSign(const Operand& x) {

@@ -350,7 +350,7 @@ std::vector<Terms> allTerms() {
       {{"join_path"}, 2, {}, texts, true},
       {{"where"}, 3, {}, [](const Subject& in) { in.demand(in[1].dtype == in[2].dtype, "dtypes differ"); }},
       {{"check_divisor", "scatter_seed"}, 1, {}, wholeNumbers},
-      {{"integer_pow"}, 2, {}, wholeNumbers},
+      {{"integer_pow", "bitwise_and", "bitwise_or", "bitwise_xor"}, 2, {}, wholeNumbers},
       {{"quotient", "modulo", "remainder"}, 2, {}, division},
       {{"with_shape", "reshape", "broadcast"}, 1, {shape}},
       {{"permute"}, 1, {{"order", integers}}, permutation},

@@ -6,9 +6,11 @@
 #include <wick/tensor/elementwise/compare.hpp>
 #include <wick/tensor/elementwise/math.hpp>
 #include <wick/tensor/ops/axes.hpp>
+#include <wick/tensor/ops/beside.hpp>
 #include <wick/tensor/ops/cumsum.hpp>
 #include <wick/tensor/ops/lanes.hpp>
 #include <wick/tensor/ops/op_loop.hpp>
+#include <wick/tensor/ops/repeat.hpp>
 
 // A loop form has no order among its iterations, so the sums grow in passes. If each element holds the sum of the last
 // w, adding the elements w, 2w and 3w before it gives the sum of the last 4w.
@@ -54,6 +56,20 @@ Rep<Tensor> cumsum(const TensorArg& x, int64_t axis) {
   };
   detail::whileInOp([&] { return covered < x.size(along); }, pass);
   return cast(sums, real ? x.dtype() : int64);
+}
+
+Rep<Tensor> cumprod(const TensorArg& x, int64_t axis) {
+  const OpScope scope("cumprod", x.here);
+  const Rep<Tensor> position = detail::positionsAlong(x, axis);
+  const bool real = x.dtype().isFloating();
+  Var<Tensor> products = cast(x, real ? float64 : int64);
+  Var<int64_t> covered = 1;
+  const auto pass = [&] {
+    products *= where(position >= covered, roll(products, covered, axis), 1);
+    covered *= 2;
+  };
+  detail::whileInOp([&] { return covered < x.size(axis); }, pass);
+  return cast(products, real ? x.dtype() : int64);
 }
 
 }  // namespace wick::core

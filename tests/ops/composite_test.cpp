@@ -93,6 +93,7 @@ const Ops orders{
     {"topk", OP(valuesAndIndices(topk(a, k[0])) + valuesAndIndices(topk(a, atRunTime(k[0]), 1, false)))},
     {"topkOfMany", OP(topk(a, k[0], 0).indices)},
     {"cumsum", OP(cumsum(a, k[0]))},
+    {"cumprod", OP(cumprod(a, k[0]))},
     {"scatter", OP(scatter(a, 1, narrow(narrow(argsort(b), 0, 0, 2), 1, 0, 4), c))},
     {"scatterNumber", OP(scatter(a, 0, b, 2.5))},
     {"indexAdd", OP(indexAdd(a, 1, b, c))},

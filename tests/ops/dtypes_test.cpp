@@ -21,6 +21,8 @@ const Ops dtypesOps{
     {"cast", OP(cast(a, dtypes[k[0]]))},
     {"sqrt", OP(sqrt(a))},
     {"isfinite", OP(isfinite(a) && !isnan(a) && !isinf(a))},
+    {"truncated", OP(fmod(a, b) + 9 * truncDivide(a, b))},
+    {"bits", OP(bitwiseAnd(a, b) + 3 * bitwiseOr(a, 5) + 5 * bitwiseXor(bitwiseNot(a), b))},
     {"signs", OP(abs(a) + sign(a) * 3 + relu(a) * 5 + floor(-a) * 7 + square(a))},
     {"sum", OP(sum(a, 1))},
     {"mean", OP(mean(a))},
