@@ -1,8 +1,8 @@
 """Runs clang-tidy on the files named on the standard input, from the repository's root.
 
-Nearly all of clang-tidy's time goes to the standard headers, so the sources of a folder are checked as one
-translation unit. Those whose private names clash there are checked in another. A file that has passed with the same
-contents, headers and settings is skipped.
+Nearly all of clang-tidy's time would go to the standard headers. So a plugin keeps the checks out of them, and the
+sources of a folder are checked as one translation unit. Those whose private names clash there are checked in another.
+A file that has passed with the same contents, headers and settings is skipped.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path.cwd()
+PLUGIN = Path("scripts/lib/tidy_scope.cpp")
 INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
 
 
@@ -61,6 +62,8 @@ def own_headers(snippet: Path) -> list[Path]:
 def group_of(file: Path) -> str:
     if is_snippet(file):
         return "snippets"
+    if file == PLUGIN:
+        return "tools/rewriter"  # which has Clang's headers too
     if file.parts[0] == "tests" or file.parts[:2] == ("tools", "rewriter"):
         return "/".join(file.parts[:2])
     return file.parts[0]
@@ -92,20 +95,34 @@ class Tidy:
         if nvcc := shutil.which("nvcc"):
             self.flags += ["-isystem", str(Path(nvcc).resolve().parent.parent / "include")]
         # The rewriter includes the headers of the Clang that checks it.
-        self.flags += ["-idirafter", str(Path(shutil.which(program) or program).resolve().parent.parent / "include")]
+        self.clang_headers = Path(shutil.which(program) or program).resolve().parent.parent / "include"
+        self.flags += ["-idirafter", str(self.clang_headers)]
         version = subprocess.run([program, "--version"], capture_output=True, text=True, check=True).stdout
-        self.settings = "\n".join([version, text_of(Path(".clang-tidy")), *self.flags])
+        self.settings = "\n".join([version, text_of(Path(".clang-tidy")), *self.flags, text_of(PLUGIN)])
+        self.options = ["--quiet", "--config-file=.clang-tidy"]
+
+    def load_plugin(self) -> None:
+        """Builds it once. The checks find the same without it, only later."""
+        plugin = self.build.resolve() / "lint" / f"{hashlib.sha256(self.settings.encode()).hexdigest()[:16]}.so"
+        draft = plugin.with_suffix(".draft")
+        command = ["g++", "-std=c++20", "-shared", "-fPIC", "-fno-rtti", "-w", f"-I{self.clang_headers}", str(PLUGIN)]
+        if not plugin.exists():
+            if subprocess.run([*command, "-o", draft], capture_output=True, check=False).returncode != 0:
+                print(f"{PLUGIN} does not build without Clang's headers, so this takes longer.", file=sys.stderr)
+                return
+            draft.rename(plugin)
+        self.options.append(f"--load={plugin}")
 
     def record(self, file: Path) -> Path:
         """The empty file whose presence says that this one has passed."""
         contents = "\0".join([self.settings, str(file), *map(text_of, inputs_of(file))])
         return self.build / "lint" / "passed" / hashlib.sha256(contents.encode()).hexdigest()
 
-    def run(self, files: list[Path], *options: str) -> tuple[bool, str]:
+    def run(self, files: list[Path]) -> tuple[bool, str]:
         with tempfile.NamedTemporaryFile("w", suffix=".cpp", dir=self.build / "lint") as unit:
             unit.write(joined(files))
             unit.flush()
-            command = [self.program, "--quiet", "--config-file=.clang-tidy", *options, unit.name, "--", *self.flags]
+            command = [self.program, *self.options, unit.name, "--", *self.flags]
             done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         return done.returncode == 0, done.stdout.replace(f"{self.build}/include/wick/", "").replace(f"{ROOT}/", "")
 
@@ -148,6 +165,8 @@ def main() -> int:
     for file in units([Path(line) for line in sys.stdin.read().splitlines()]):
         if not tidy.record(file).exists():
             groups[group_of(file)].append(file)
+    if groups:
+        tidy.load_plugin()
     with ThreadPoolExecutor(arguments.jobs) as pool:
         results = list(pool.map(tidy.check, sorted(groups.values(), key=len, reverse=True)))
     return 0 if all(results) else 1
