@@ -16,7 +16,7 @@ Rep<Tensor> weightsOf(bool stored, const std::string& name, const Shape& shape) 
   if (!stored) return Tensor::fromData(shape, values);
   auto bytes =
       std::make_shared<std::string>(reinterpret_cast<const char*>(values.data()), sizeof(float) * values.size());
-  return Rep<Tensor>::wrap(core::storeTensor(name, float32, shape, std::move(bytes)));
+  return Rep<Tensor>::wrap(core::storeTensor(name, float32, shape, std::move(bytes))).transferToGPU();
 }
 
 void stageInference(bool stored) {
@@ -27,8 +27,7 @@ void stageInference(bool stored) {
   weightsOf(stored, "unread", {1000});
   for (const auto& batch : range(hidden(3))) {
     const auto x = smallIntegers({batch, 3, 31, 30}, 1);
-    const auto pooled =
-        maxPool2d(relu(conv2d(x, first, smallIntegers({20}, 2), 1, 1)), 3, 2, 1);
+    const auto pooled = maxPool2d(relu(conv2d(x, first, smallIntegers({20}, 2), 1, 1)), 3, 2, 1);
     const auto mixed = relu(conv2d(pooled, second, {}, 1, 1) + pooled);
     showSum(mixed);
     const auto scores = linear(clamp(permute(mixed, {0, 2, 3, 1}), 0, 9), head);
