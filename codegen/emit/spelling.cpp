@@ -1,4 +1,5 @@
 #include <wick/codegen/emit/spelling.hpp>
+#include <wick/staging/graph/origin.hpp>
 #include <wick/staging/graph/text.hpp>
 
 #include <fmt/core.h>
@@ -58,6 +59,6 @@ bool sameOp(const Origin& a, const Origin& b) {
   return a.op == b.op && a.backward == b.backward && a.line.number == b.line.number;
 }
 
-std::string nameHint(const Origin& origin) { return std::string(origin.op) + (origin.backward ? "_grad" : ""); }
+std::string nameHint(const Origin& origin) { return bareOp(origin) + (origin.backward ? "_grad" : ""); }
 
 }  // namespace wick::core

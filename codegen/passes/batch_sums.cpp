@@ -2,6 +2,7 @@
 #include <wick/codegen/passes/accumulators.hpp>
 #include <wick/codegen/passes/batch_sums.hpp>
 #include <wick/staging/graph/liveness.hpp>
+#include <wick/staging/graph/origin.hpp>
 #include <wick/staging/graph/tape.hpp>
 #include <wick/staging/primitive/core.hpp>
 #include <wick/tensor/primitives.hpp>
@@ -207,8 +208,7 @@ class SumBatcher {
         {repeater_}, {&prim::newTape, {}, {{"dtype", type.dtype}, {"placement", type.placement}}}, {{detail::handle}});
     const ValueInfo& info = graph_[value];
     const Origin& origin = graph_[info.node ? info.node : add].origin;
-    graph_[tape].name =
-        (!info.name.empty() ? info.name : std::string(origin.op) + (origin.backward ? ".grad" : "")) + ".rows";
+    graph_[tape].name = (!info.name.empty() ? info.name : bareOp(origin) + (origin.backward ? ".grad" : "")) + ".rows";
     if (firstRow) {
       editor_.insert({add}, {&prim::writeTape, {tape, value}, {{"offset", *firstRow * factor.width}}}, {});
     } else {

@@ -6,13 +6,13 @@
 namespace wick::core::view {
 namespace {
 
-/// Lines end as they do for the compiler. UTF-16, which graph text may be, counts as unreadable.
+/// Lines end as they do for the compiler. UTF-16, which graph text may be, counts as unreadable, as ONNX does.
 std::optional<std::vector<std::string>> linesOfFile(const std::filesystem::path& path) {
   std::error_code absent;
   if (!is_regular_file(path, absent)) return std::nullopt;
   const std::string bytes = readFile(path);
   std::string_view text = bytes;
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return std::nullopt;
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || path.extension() == ".onnx") return std::nullopt;
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::string> lines;
   while (!text.empty()) {

@@ -1,4 +1,5 @@
 #include <wick/staging/graph/liveness.hpp>
+#include <wick/staging/graph/origin.hpp>
 #include <wick/staging/graph/tape.hpp>
 #include <wick/staging/primitive/loop_builder.hpp>
 #include <wick/staging/record/op_scope.hpp>
@@ -85,9 +86,7 @@ Value Residuals::save(Value value, const Type& restored) {
   Graph& graph = trace.graph();
   const ValueInfo& info = graph[value];
   const bool computed = info.node && graph[info.node].regions.empty();
-  const std::string name = !info.name.empty() ? info.name
-                           : computed         ? std::string(graph[info.node].origin.op)
-                                              : "state";
+  const std::string name = !info.name.empty() ? info.name : computed ? bareOp(graph[info.node].origin) : "state";
 
   const Origin origin{trace.origin().line, trace.origin().op};
   Value tape;
