@@ -8,6 +8,7 @@ option(WICK_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/library.cmake)
+include(cmake/onnx.cmake)
 add_subdirectory(tools)
 
 if(WICK_TESTS)

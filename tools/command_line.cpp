@@ -22,7 +22,8 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   Request& request = invocation.request;
   CLI::App* command = app.add_subcommand(name, description);
   command->callback([&invocation, action] { invocation.action = action; });
-  command->add_option("SRC", request.source, "A C++ file that defines void snippet(), or graph text (.wir)");
+  command->add_option("SRC", request.source,
+                      "A C++ file that defines void snippet(), a model (.onnx) or graph text (.wir)");
   command->add_option("--backend", request.backend, "cpu (the default) or cuda")->type_name("NAME");
   command->add_option("-O", request.optimize, "-O0 turns the optimisation passes off")->type_name("0|1");
   command->add_flag_callback(
@@ -35,6 +36,9 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   command
       ->add_option("--grad", invocation.gradients, "A function also gives this parameter's gradient; may be repeated")
       ->type_name("NAME")
+      ->allow_extra_args(false);
+  command->add_option("--input", invocation.inputs, "The npy file for a function's parameter; may be repeated")
+      ->type_name("NAME=FILE")
       ->allow_extra_args(false);
   if (action == Action::opt || action == Action::graph || action == Action::explain) return command;
   command->add_flag("--check-nan", request.checkNan, "The program stops at the first op that gives a NaN");
@@ -101,9 +105,6 @@ void addActions(CLI::App& app, Invocation& invocation) {
       ->required();
   CLI::App* run =
       addAction(app, invocation, Action::run, "run", "Build through the cache and run, with the arguments after --");
-  run->add_option("--input", invocation.inputs, "The npy file for a function's parameter; may be repeated")
-      ->type_name("NAME=FILE")
-      ->allow_extra_args(false);
   run->add_option("--output-dir", invocation.outputFolder,
                   "Where a function writes output_0.npy, ...; by default, here")
       ->type_name("DIR");
@@ -190,9 +191,11 @@ void checkValues(const Invocation& invocation) {
   std::ranges::for_each(invocation.request.buckets, checkBuckets);
   if (invocation.outputFolder == "") refuse("--output-dir must name a folder");
   if (invocation.callsFunction() && !isImported(invocation.request.source))
-    refuse("--input, --output-dir and --grad are for a function in a .wir file; a snippet's own flags go after --");
+    refuse(
+        "--input, --output-dir and --grad are for a function in an .onnx or .wir file; a snippet's own flags go after "
+        "--");
   if (invocation.action == Action::rewrite && isImported(invocation.request.source))
-    refuse("`wick rewrite` takes a C++ snippet, and " + invocation.request.source + " is graph text");
+    refuse("`wick rewrite` takes a C++ snippet, and " + invocation.request.source + " is not one");
   std::error_code absent;
   if (fs::is_other(invocation.request.source, absent))  // It is read twice: for the cache's key and by the compiler.
     throw Error(invocation.request.source + " is not a regular file");

@@ -4,6 +4,7 @@
 #include <wick/staging/record/op_scope.hpp>
 #include <wick/tensor/autodiff/as_written.hpp>
 #include <wick/tensor/import/graph_file.hpp>
+#include <wick/tensor/onnx/function.hpp>
 #include <wick/tools/imported.hpp>
 #include <wick/tools/stage.hpp>
 #include <wick/tools/stager/answer.hpp>
@@ -39,17 +40,36 @@ ValueFunction asOneTransform(ValueFunction withGradients, Line line) {
   };
 }
 
-Reply answerForFile(const Invocation& invocation, const std::string& bytes,
-                    std::vector<std::string>& programArguments) {
+std::string endingOf(const std::string& source) {
+  std::string ending = std::filesystem::path(source).extension();
+  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
+  return ending;
+}
+
+/// What the source holds. A function comes with the gradients that were asked for.
+GraphFile readSource(const Invocation& invocation, ReadFor purpose) {
+  const std::string& source = invocation.request.source;
+  if (endingOf(source) == ".onnx") {
+    onnx::CallOptions call{.gradients = invocation.gradients};
+    for (const std::string& input : invocation.inputs)
+      call.inputs.emplace(input.substr(0, input.find('=')), input.substr(input.find('=') + 1));
+    return onnx::readFunction(source, call);
+  }
+  GraphFile file = readGraphText(readFile(source), source, purpose);
+  if (auto* function = std::get_if<FileFunction>(&file)) *function = withGradients(*function, invocation.gradients);
+  return file;
+}
+
+Reply answerForFile(const Invocation& invocation, std::vector<std::string>& programArguments) {
   const Request& request = invocation.request;
   const bool prints = request.graph && !request.stats;
-  const GraphFile file = readGraphText(bytes, request.source, prints ? ReadFor::printing : ReadFor::running);
+  const GraphFile file = readSource(invocation, prints ? ReadFor::printing : ReadFor::running);
   if (const auto* program = std::get_if<Snippet>(&file)) {
     if (invocation.callsFunction())
       throw Error(request.source + " holds a whole program, and --input, --output-dir and --grad are for a function");
     return answer(request, *program, false);
   }
-  FileFunction function = withGradients(std::get<FileFunction>(file), invocation.gradients);
+  FileFunction function = std::get<FileFunction>(file);
   if (!invocation.gradients.empty()) function.body = asOneTransform(function.body, function.line);
   const auto asksForHelp = [](const std::string& word) { return word == "--help" || word == "-h"; };
   if (invocation.action == Action::run && std::ranges::none_of(programArguments, asksForHelp)) {
@@ -61,17 +81,12 @@ Reply answerForFile(const Invocation& invocation, const std::string& bytes,
 
 }  // namespace
 
-bool isImported(const std::string& source) {
-  std::string ending = std::filesystem::path(source).extension();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char c) { return std::tolower(c); });
-  return ending == ".wir";
-}
+bool isImported(const std::string& source) { return endingOf(source) == ".wir" || endingOf(source) == ".onnx"; }
 
 Reply stageImported(const Invocation& invocation, std::vector<std::string>& programArguments) {
   const std::string& source = invocation.request.source;
-  const std::string bytes = readFile(source);
   try {
-    return answerForFile(invocation, bytes, programArguments);
+    return answerForFile(invocation, programArguments);
   } catch (const Error& error) {
     if (!error.hasLine) throw;
     std::fprintf(stderr, "%s\n", error.what());

@@ -11,6 +11,7 @@
 #include <wick/data.hpp>
 #include <wick/language.hpp>
 #include <wick/nn.hpp>
+#include <wick/onnx.hpp>
 #include <wick/ops.hpp>
 #include <wick/text.hpp>
 #include <wick/training.hpp>
