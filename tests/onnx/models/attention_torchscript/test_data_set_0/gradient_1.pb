@@ -1,0 +1,1 @@
+Bnorm.weightJ÷nÍ>¾õ~¿sM+¿Ã·?
