@@ -9,6 +9,8 @@ CompileCommand Backend::compileCommand(const SourceFile& file) const {
   // Neither math flag changes a result: they free the compiler from errno and from floating-point traps, without which
   // it vectorises no square root and no choice. -fwrapv gives integer overflow a meaning.
   CompileCommand command{"g++", {"-std=c++20", "-O2", "-fno-math-errno", "-fno-trapping-math", "-fwrapv"}, {}};
+  // The last flag hides what the standard library's templates would export.
+  if (file.library) command.flags.insert(command.flags.end(), {"-shared", "-fPIC", "-fwhole-program"});
   if (file.includes("<zlib.h>")) command.libraries.emplace_back("-lz");
   return command;
 }
@@ -18,7 +20,8 @@ void Backend::mallocArena(SourceFile& file, Placement placement, int64_t bytes) 
     throw Error({}, "this backend has device memory, and does not say how to allocate it",
                 "override mallocArena and mallocArray");
   file.use("runtime/memory.hpp");
-  file.main.line(fmt::format("rt::Arena arena({});", bytes));
+  file.main.line(file.library ? fmt::format("rt::Arena arena{{{}}};", bytes)
+                              : fmt::format("rt::Arena arena({});", bytes));
 }
 
 void Backend::mallocArray(SourceFile& file, const Array& array) const {

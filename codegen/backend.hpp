@@ -42,7 +42,8 @@ class Backend {
   virtual void begin(SourceFile& /*file*/) const {}
   virtual void end(SourceFile& /*file*/) const {}
 
-  /// Declares the block that holds the planned arrays of one placement.
+  /// Declares the block that holds the planned arrays of one placement. In a library these declarations, and those in
+  /// `file.setup`, are members of a struct.
   virtual void mallocArena(SourceFile& file, Placement placement, int64_t bytes) const;
   /// Declares an array under its name. A planned one must be usable as a pointer. A growing one must have `data()` and
   /// `resize({extents})` as `rt::Buffer` has, and must be an `rt::Buffer` if it is on the host.

@@ -21,6 +21,8 @@ struct LibraryOptions {
   std::string prefix = "model";  ///< Of every name in the header.
   bool embedWeights = false;     ///< Whether the source holds the weights.
   std::vector<Buckets> buckets = {};
+  std::string weightsFile =
+      {};  ///< A safetensors file to embed, in place of the weights that an imported model came with.
 };
 
 /// How to generate a program.

@@ -26,7 +26,7 @@ std::string safetensorsDtype(DType dtype) {
   return fmt::format("{}{}", dtype.isFloating() ? 'F' : dtype == uint8 ? 'U' : 'I', 8 * dtype.bytes());
 }
 
-std::vector<FileEntry> entriesOf(const Graph& graph) {
+std::vector<FileEntry> fileEntriesOf(const Graph& graph) {
   std::map<std::string, Type> read;
   forEachNode(graph, Graph::root(), [&](const Node& node) {
     if (node.primitive == &prim::stored)
@@ -45,7 +45,7 @@ std::vector<FileEntry> entriesOf(const Graph& graph) {
 }  // namespace
 
 std::string storedFile(const Graph& graph) {
-  const std::vector<FileEntry> entries = entriesOf(graph);
+  const std::vector<FileEntry> entries = fileEntriesOf(graph);
   if (entries.empty()) return {};
   std::string header;
   size_t end = 0;

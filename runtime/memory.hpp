@@ -41,7 +41,7 @@ class Arena {
 
   /// The array that starts `byteOffset` bytes into the block.
   template <class T>
-  T* at(int64_t byteOffset) {
+  T* at(int64_t byteOffset) const {
     return static_cast<T*>(static_cast<void*>(static_cast<char*>(start_) + byteOffset));
   }
 
@@ -77,7 +77,7 @@ class Buffer {
   }
 
   /// The first element.
-  T* data() { return block_.template at<T>(0); }
+  T* data() const { return block_.template at<T>(0); }
 
   /// Exchanges the storage of two buffers without copying.
   void swap(Buffer& other) noexcept {

@@ -59,7 +59,11 @@ CLI::App* addLibraryOptions(CLI::App* command, Request& request) {
   command->add_option("--prefix", request.prefix, "What the header's names start with; by default, the output's name")
       ->type_name("NAME")
       ->needs(library);
-  command->add_flag("--embed-weights", request.embedWeights, "The library holds its weights")->needs(library);
+  CLI::Option* embed =
+      command->add_flag("--embed-weights", request.embedWeights, "The library holds its weights")->needs(library);
+  command->add_option("--weights", request.weightsFile, "The safetensors file to embed")
+      ->type_name("FILE")
+      ->needs(embed);
   command->add_option("--buckets", request.buckets, "Make code for a size up to each of these bounds; may be repeated")
       ->type_name("NAME=A,B")
       ->allow_extra_args(false)

@@ -76,7 +76,11 @@ Reply answerForFile(const Invocation& invocation, std::vector<std::string>& prog
     const std::vector<std::string> flags = flagsForCall(function, invocation);
     programArguments.insert(programArguments.begin(), flags.begin(), flags.end());
   }
-  return answer(request, prints ? definitionOf(function) : programOf(function), false);
+  return answer(request,
+                prints            ? definitionOf(function)
+                : request.library ? libraryOf(function)
+                                  : programOf(function),
+                false);
 }
 
 }  // namespace

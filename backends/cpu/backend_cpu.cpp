@@ -69,8 +69,9 @@ CompileCommand BackendCpu::compileCommand(const SourceFile& file) const {
 #ifdef __x86_64__
   command.flags.emplace_back("-mprefer-vector-width=512");
 #endif
-  if (file.mentions("#pragma omp"))
-    command.flags.emplace_back(file.mentions("#pragma omp parallel") ? "-fopenmp" : "-fopenmp-simd");
+  // A library without OpenBLAS is to need no other, so it has threads only if its user adds -fopenmp.
+  const bool threads = file.mentions("#pragma omp parallel") && (options_.blas || !file.library);
+  if (file.mentions("#pragma omp")) command.flags.emplace_back(threads ? "-fopenmp" : "-fopenmp-simd");
   if (file.includes("<cblas.h>")) command.libraries.emplace_back("-lopenblas");
   return command;
 }

@@ -5,8 +5,11 @@
 #include <wick/codegen/emit/spelling.hpp>
 #include <wick/codegen/emit/steps.hpp>
 #include <wick/codegen/fold/fold.hpp>
+#include <wick/codegen/library/entry_steps.hpp>
+#include <wick/codegen/library/library_writer.hpp>
 #include <wick/codegen/plan/safe_parts.hpp>
 #include <wick/staging/graph/control.hpp>
+#include <wick/staging/graph/entry.hpp>
 #include <wick/staging/graph/walk.hpp>
 #include <wick/staging/program.hpp>
 
@@ -38,17 +41,16 @@ class MainWriter {
     for (size_t i = 0; i < plan.arrays.size(); ++i) {
       plan.arrays[i].name = scope_.file.names.fresh(arrayHint(plan.tenants[i]));
       scope_.arrayLines.push_back(code_.size());
-      const bool onTape = plan.onTape.contains(plan.tenants[i]);
-      if (onTape) {
-        code_.line(fmt::format("{}{}* {} = nullptr;", plan.unread.contains(plan.tenants[i]) ? "[[maybe_unused]] " : "",
-                               plan.arrays[i].dtype.cType(), plan.arrays[i].name));
-      } else {
-        scope_.backend.mallocArray(scope_.file, plan.arrays[i]);
-      }
-      code_.remark(scope_.describeArray(i) + (onTape ? ", on a tape" : ""));
+      if (plan.arrays[i].home != Home::steps) continue;
+      scope_.declareArray(i);
       if (const NodeId maker = graph_[plan.tenants[i]].node)
         spans.push_back({{maker}, {scope_.arrayLines.back(), code_.size()}, {}, MainSpan::Kind::declaration});
     }
+  }
+
+  void writeFunctionBody(RegionId region) {
+    cited_.clear();
+    writeRegion(region);
   }
 
   void writeRegion(RegionId region) {
@@ -68,7 +70,7 @@ class MainWriter {
         cited_.clear();
       } else if (node.primitive == &prim::call) {
         writeControl(id, [&] { recursion_.writeCall(id); });
-      } else {
+      } else if (node.primitive != &prim::entry) {  // which is a function of its own
         writeStep({{id}}, region);
       }
     }
@@ -121,7 +123,7 @@ class MainWriter {
       writeClaimed(scope_, step);
     } else if (graph_[id].primitive->runtimeCall) {
       writeRuntimeCall(scope_, id);
-    } else {
+    } else if (!scope_.program.isLibrary || !writeEntryStep(scope_, id)) {
       writeHostStep(scope_, graph_[id]);
     }
     if (profiler_) profiler_->after(id);
@@ -198,17 +200,25 @@ std::vector<MainSpan> writeMain(const Program& program, MemoryPlan& plan, const 
                                 const MainOptions& options) {
   MainScope scope(program, plan, backend, file);
   file.folds = options.fold;
-  writeArguments(scope);
-  backend.begin(file);
+  if (program.isLibrary) {
+    beginLibrary(scope, options.library);
+  } else {
+    writeArguments(scope);
+    backend.begin(file);
+  }
   MainWriter writer(scope, options);
   for (const auto& [value, flag] : scope.variables())
     writer.spans.push_back({{scope.graph[value].node}, {flag.line, flag.line + 1}, {}, MainSpan::Kind::declaration});
   writer.writeArrays();
   scope.arrayLines.push_back(file.main.size());
   file.beginSteps();
-  writer.writeRegion(Graph::root());
-  writer.finish();
-  backend.end(file);
+  if (program.isLibrary) {
+    writeLibrary(scope, options.library, [&](RegionId region) { writer.writeFunctionBody(region); });
+  } else {
+    writer.writeRegion(Graph::root());
+    writer.finish();
+    backend.end(file);
+  }
   scope.markUnread();
   if (options.fold) foldProgram(scope);
   return std::move(writer.spans);

@@ -152,7 +152,7 @@ void keepNeeded(std::vector<std::vector<Passage>>& pieces, const Tokens& user) {
 
 }  // namespace
 
-std::string neededRuntime(const std::vector<PieceText>& pieces, std::string_view user) {
+std::string neededRuntime(const std::vector<PieceText>& pieces, std::string_view user, bool hidden) {
   std::vector<std::vector<Passage>> passages;
   passages.reserve(pieces.size());
   for (const PieceText& piece : pieces) passages.push_back(passagesOf(piece.body));
@@ -161,8 +161,9 @@ std::string neededRuntime(const std::vector<PieceText>& pieces, std::string_view
   std::string text;
   bool inNamespace = false;
   const auto enter = [&](bool wanted) {
-    if (std::exchange(inNamespace, wanted) != wanted)
-      text.append("\n").append(wanted ? openRuntime : closeRuntime) += '\n';
+    if (std::exchange(inNamespace, wanted) == wanted) return;
+    text += wanted ? fmt::format("\n{}\n{}", openRuntime, hidden ? "namespace {\n" : "")
+                   : fmt::format("\n{}{}\n", hidden ? "}  // namespace\n" : "", closeRuntime);
   };
   for (size_t i = 0; i < pieces.size(); ++i) {
     bool first = true;

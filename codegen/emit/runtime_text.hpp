@@ -15,7 +15,7 @@ struct PieceText {
 ///
 /// A function, class, alias or constant at namespace scope stays if its name occurs in `user` or in another that stays.
 /// Anything else stays too, such as operators, macros and variables. So the result may have too much, but never too
-/// little.
-std::string neededRuntime(const std::vector<PieceText>& pieces, std::string_view user);
+/// little. A `hidden` runtime has internal linkage, so that several can be linked into one program.
+std::string neededRuntime(const std::vector<PieceText>& pieces, std::string_view user, bool hidden = false);
 
 }  // namespace wick::core

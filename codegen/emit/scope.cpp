@@ -9,7 +9,9 @@
 namespace wick::core {
 namespace {
 
-std::string pointerTo(const Array& array) { return array.offset ? array.name : array.name + ".data()"; }
+std::string pointerTo(const Array& array) {
+  return array.offset || array.home == Home::borrowed ? array.name : array.name + ".data()";
+}
 
 }  // namespace
 
@@ -22,6 +24,10 @@ std::string MainScope::operator()(Value value) {
   if (plan.onTape.contains(value)) return arrayOf(value).name;
   if (!program.isScalar(value)) return pointerTo(arrayOf(value));
   if (const auto found = aliases_.find(value); found != aliases_.end()) return found->second;
+  if (sharedScalars && graph[value].region == Graph::root()) {
+    sharedScalars->insert(ownerOf(value));
+    return "model." + variables_.at(ownerOf(value)).name;
+  }
   ScalarVariable& scalar = variables_.at(ownerOf(value));
   scalar.reads.push_back(code.size());
   return scalar.name;
@@ -99,6 +105,17 @@ void MainScope::markUnread() {
 bool MainScope::isSavedInPlace(const Node& node) const {
   const auto found = node.inputs.empty() ? plan.onTape.end() : plan.onTape.find(node.inputs.back());
   return found != plan.onTape.end() && &graph[found->second] == &node;
+}
+
+void MainScope::declareArray(size_t array) {
+  const bool onTape = plan.onTape.contains(plan.tenants[array]);
+  if (onTape) {
+    code.line(fmt::format("{}{}* {} = nullptr;", plan.unread.contains(plan.tenants[array]) ? "[[maybe_unused]] " : "",
+                          plan.arrays[array].dtype.cType(), plan.arrays[array].name));
+  } else {
+    backend.mallocArray(file, plan.arrays[array]);
+  }
+  code.remark(describeArray(array) + (onTape ? ", on a tape" : ""));
 }
 
 void MainScope::reserve(const Array& array, Value value) {

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -53,6 +54,8 @@ class MainScope {
   void markUnread();
 
   Array& arrayOf(Value value) { return plan.arrays[plan.arrayOf.at(value)]; }
+  /// Declares an array of the plan under its name, with its shape in a comment.
+  void declareArray(size_t array);
   /// Makes room in an array for a tensor of the type of `value`, if it is one that grows or lies on a tape.
   void reserve(const Array& array, Value value);
   /// Whether a node saves a tensor that was computed on its tape, and so has nothing left to do.
@@ -89,6 +92,10 @@ class MainScope {
   /// A `goto` cannot jump over a declaration. So while this is set, inside a recursion, variables are listed here to be
   /// declared before it.
   std::optional<std::vector<std::pair<DType, std::string>>> hoisted;
+  /// While this is set, in a library's entries, the root's scalars are read from the model, and are listed here.
+  std::optional<std::set<Value>> sharedScalars;
+  /// The context's member for each scalar that a library keeps from call to call, by its number.
+  std::map<int64_t, std::string> scalarState;
   /// The first and last lines of each loop and recursion written so far.
   std::vector<std::pair<size_t, size_t>> repeats;
   const std::map<Value, ScalarVariable>& variables() const { return variables_; }

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -33,7 +34,14 @@ class SourceFile {
     std::string name = {}, text = {};
   };
 
+  /// What a library has around the lines of `main`, which there hold its context and its functions.
+  struct Library {
+    std::string declarations = {}, model = {}, exports = {};
+  };
+
   SourceFile();
+
+  std::optional<Library> library;
 
   /// Whether the program is long, and will be folded.
   bool folds = false;

@@ -164,7 +164,7 @@ class ProgramFolder {
     for (size_t line = 0; line < file_.setup.size(); ++line) findObject(file_.setup[line]);
     for (size_t i = 0; i < scope_.plan.arrays.size(); ++i) {
       const Array& array = scope_.plan.arrays[i];
-      if (array.offset)
+      if (array.offset || array.home == Home::borrowed)
         variables_[layers.access(i).empty() ? array.name : layers.access(i)] = {
             fmt::format("{}*", array.dtype.cType())};
     }

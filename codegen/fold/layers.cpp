@@ -59,7 +59,9 @@ Layers::Layers(MainScope& scope, std::vector<Stretch>& stretches)
   for (Stretch& stretch : stretches) {
     for (Step& step : stretch.steps) {
       const auto isNamed = [&](size_t array) { return named_[array] != nullptr; };
-      const auto isLoose = [&](size_t array) { return access_[array].empty() && scope.plan.arrays[array].offset; };
+      const auto isLoose = [&](size_t array) {
+        return access_[array].empty() && scope.plan.arrays[array].isInStepsArena();
+      };
       if (step.phase == "forward" && std::ranges::none_of(step.reads, isNamed) &&
           std::ranges::all_of(step.writes, isLoose))
         step.layer = nullptr;
@@ -88,7 +90,7 @@ void Layers::readNames() {
     std::string parameter = name;
     for (std::string path = name; !path.empty(); path = parentPath(path))
       if (names.contains(path)) parameter = path;
-    if (parentPath(parameter).empty() || !plan.arrays[i].offset || plan.arrays[i].bytes == 0) continue;
+    if (parentPath(parameter).empty() || !plan.arrays[i].isInStepsArena() || plan.arrays[i].bytes == 0) continue;
     named_[i] = &layerAt(parentPath(parameter));
     if (name == parameter)
       named_[i]->signature.insert(fmt::format("{}:{}:{},", lastOfPath(name), plan.arrays[i].dtype.name(),
@@ -166,7 +168,8 @@ void Layers::findMembers(const std::vector<Stretch>& stretches) {
   std::vector<bool> placed(plan.arrays.size());
   const auto add = [&](const Layer* layer, size_t index, const std::string& hint, RegionId region) {
     const Array& array = plan.arrays[index];
-    if (layer == nullptr || layer->type == nullptr || placed[index] || !array.offset || array.bytes == 0) return;
+    if (layer == nullptr || layer->type == nullptr || placed[index] || !array.isInStepsArena() || array.bytes == 0)
+      return;
     placed[index] = true;
     // What a layer has on the other side of a transfer is in passing, and usually at the same place for all layers.
     if (!layer->type->members.empty() && plan.arrays[layer->type->members[0].example].placement != array.placement) {
@@ -256,6 +259,14 @@ bool Layers::isUniform(const LayerType& type) const {
          std::ranges::all_of(type.members, [&](const auto& m) { return kind(m) == kind(type.members[0]); });
 }
 
+// In a library the layers are members of the context, and so is this function.
+void Layers::declareFinder(Code& code, const std::string& name, std::string_view parameter,
+                           const std::string& result) const {
+  code.line(scope_.program.isLibrary
+                ? fmt::format("auto {}({}) {{ return {}; }}", name, parameter, result)
+                : fmt::format("const auto {} = [&]({}) {{ return {}; }};", name, parameter, result));
+}
+
 // A layer of one dtype is made from its offsets by one function. Other arrays each have a call.
 void Layers::declareFinders(Code& code) {
   for (LayerType* type : types_) {
@@ -265,14 +276,13 @@ void Layers::declareFinders(Code& code) {
           scope_.backend.arrayAt(array.dtype, array.placement, fmt::format("int64_t{{{}}} * place", cacheLine));
       if (isUniform(*type)) {
         type->finder = scope_.file.names.fresh(type->noun + "_at");
-        code.line(fmt::format("const auto {} = [&](auto... place) {{ return {}{{{}...}}; }};", type->finder, type->name,
-                              found));
+        declareFinder(code, type->finder, "auto... place", fmt::format("{}{{{}...}}", type->name, found));
         break;
       }
       std::string& finder = finders_[{array.dtype.cType(), array.placement}];
       if (!finder.empty()) continue;
       finder = scope_.file.names.fresh("at");
-      code.line(fmt::format("const auto {} = [&](int64_t place) {{ return {}; }};", finder, found));
+      declareFinder(code, finder, "int64_t place", found);
     }
   }
 }

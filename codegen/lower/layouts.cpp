@@ -88,7 +88,8 @@ class LayoutAssigner {
     } else if (const auto strides = program_.strides(view);
                !strides || !need.acceptsStrides(view.domain.shape, *strides)) {
       const Index& at = view.domain.index;
-      view.load = expr::load({copy(view, need.layout, region), {at.begin(), at.end()}}, view.load->dtype);
+      view.load = expr::load({copy(view, need.layout, program_.regionForCopy(view, region)), {at.begin(), at.end()}},
+                             view.load->dtype);
     }
   }
 
@@ -96,10 +97,11 @@ class LayoutAssigner {
   Value laidOut(Value value, const Layout& layout, RegionId region) {
     const Type& type = graph_.type(value);
     if (sameStrides(type.shape, program_.strides(value), denseStrides(type.shape, layout))) return value;
-    Value& known = copies_[{region, value, layout}];
     const Domain all(type.shape);
-    if (!known)
-      known = copy({all, expr::load({value, {all.index.begin(), all.index.end()}}, type.dtype)}, layout, region);
+    const View whole{all, expr::load({value, {all.index.begin(), all.index.end()}}, type.dtype)};
+    region = program_.regionForCopy(whole, region);
+    Value& known = copies_[{region, value, layout}];
+    if (!known) known = copy(whole, layout, region);
     return known;
   }
 

@@ -72,25 +72,28 @@ class WeightCopier {
     ExprCopier atOrigin;
     for (const Axis& axis : view.domain.axes) atOrigin.axes[axis.id] = 0;
     const Shape key{shape[0], shape[1], (*strides)[1], atOrigin(program_.offset(access))};
-    if (open_.empty() || !repeats(graph_[open_.back().second])) return;
-    bool invariant = true;
+    if (open_.empty()) return;
+    // A library's weights are copied once, for all its entries.
+    const bool once = program_.regionForCopy(view, graph_[output].region) == Graph::root();
+    bool invariant = repeats(graph_[open_.back().second]);
     const ValueVisitor check = [&](Value used) {
       invariant = invariant && depths_.at(graph_[used].region) < open_.size();
     };
     check(access.value);
     forEachSymbol(key, check);
-    if (!invariant || mayNeedACheck(key, graph_.type(access.value).shape, graph_[output].region)) return;
+    if (!once && (!invariant || mayNeedACheck(key, graph_.type(access.value).shape, graph_[output].region))) return;
 
-    std::vector<Copy>& copies = copies_[open_.back().second];
+    std::vector<Copy>& copies = copies_[once ? NodeId() : open_.back().second];
     auto known = std::ranges::find_if(
         copies, [&](const Copy& c) { return c.source == access.value && c.shapeAndOffset == key; });
-    if (known == copies.end()) known = copies.insert(known, {access.value, copyBeforeLoop(view), key});
+    if (known == copies.end())
+      known = copies.insert(known, {access.value, copyBefore(once ? open_.front() : open_.back(), view), key});
     const Index& at = view.domain.index;
     view.load = expr::load({known->copy, {at.begin(), at.end()}}, view.load->dtype);
   }
 
-  Value copyBeforeLoop(const View& view) {
-    const auto [region, loop] = open_.back();
+  Value copyBefore(std::pair<RegionId, NodeId> holder, const View& view) {
+    const auto [region, loop] = holder;
     const Value source = view.load->load.value;
     const Origin origin{graph_[loop].origin.line, transposeWeight.name, graph_[loop].origin.backward};
     const NodeId id = graph_.addNode(region, {.primitive = &transposeWeight, .origin = origin});

@@ -3,6 +3,7 @@
 #include <wick/codegen/lower/lower.hpp>
 #include <wick/codegen/plan/recompute.hpp>
 #include <wick/staging/graph/control.hpp>
+#include <wick/staging/graph/entry.hpp>
 #include <wick/staging/graph/liveness.hpp>
 #include <wick/staging/graph/walk.hpp>
 #include <wick/staging/primitive/core.hpp>
@@ -105,6 +106,7 @@ void lowerRegion(Program& program, RegionId region, const Backend& backend,
 
 Program lower(Graph graph, const Backend& backend) {
   Program program{std::move(graph), backend.hasDeviceMemory()};
+  program.isLibrary = !entriesOf(program.graph).empty();
   Substitution results(program.graph);
   inlineCheckpoints(program.graph, Graph::root(), results);
   results.applyTo(Graph::root());

@@ -1,5 +1,6 @@
 #include <wick/codegen/lower/expr_walk.hpp>
 #include <wick/codegen/lower/program.hpp>
+#include <wick/staging/graph/walk.hpp>
 
 namespace wick::core {
 
@@ -54,6 +55,15 @@ bool Program::isScalarArithmetic(NodeId node) const {
          !anyExpr(rootsOf(kernel->second.form.nests[0]), [&](const ExprNode& expr) {
            return isReduction(expr) || (expr.kind == ExprNode::Kind::load && !isScalar(expr.load.value));
          });
+}
+
+RegionId Program::regionForCopy(const View& view, RegionId region) const {
+  const Access& access = view.load->load;
+  bool fixed = isLibrary && graph[access.value].region == Graph::root();
+  const ValueVisitor varies = [&](Value) { fixed = false; };
+  forEachSymbol(view.domain.shape, varies);
+  forEachSymbol(offset(access), varies);
+  return fixed ? Graph::root() : region;
 }
 
 std::vector<Value> Program::reads(NodeId node) const {

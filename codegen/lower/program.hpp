@@ -48,6 +48,8 @@ struct Program {
   std::unordered_set<Value> mentioned = {};        ///< What some node or region used before fusion.
   std::unordered_map<NodeId, Group> groups = {};   ///< By their first nodes.
 
+  bool isLibrary = false;  ///< Whether the root holds entries, and runs once for all calls.
+
   /// Where a value really lives.
   Placement placement(Value value) const { return separateDevice ? graph.type(value).placement : Placement::host; }
   /// Whether a value is a C++ variable and not an array.
@@ -62,6 +64,8 @@ struct Program {
   void forEachLoad(NodeId node, const std::function<void(ExprNode&)>& visit) const;
   /// Whether a node is scalar arithmetic that `main` does in line, and that touches no array.
   bool isScalarArithmetic(NodeId node) const;
+  /// Where a copy of a view, for a node of `region`, is best made: in a library's root if it is the same at every call.
+  RegionId regionForCopy(const View& view, RegionId region) const;
   /// The values that a node reads, some perhaps twice, apart from those that sizes mention.
   std::vector<Value> reads(NodeId node) const;
 };

@@ -1,6 +1,7 @@
 #include <wick/codegen/lower/expr_walk.hpp>
 #include <wick/codegen/passes/invariants.hpp>
 #include <wick/staging/graph/control.hpp>
+#include <wick/staging/graph/entry.hpp>
 #include <wick/staging/graph/walk.hpp>
 #include <wick/staging/primitive/loop_builder.hpp>
 #include <wick/staging/stored.hpp>
@@ -58,7 +59,7 @@ size_t Invariants::outermost() const {
   if (std::ranges::any_of(levels, [&](const Editor::Level& each) { return isHeldBy(each, prim::recursive); }))
     return level;
   while (isHeldBy(levels[level], prim::loop) && !closed_.contains(levels[level].region)) --level;
-  return level;
+  return isHeldBy(levels[level], prim::entry) ? level - 1 : level;
 }
 
 size_t Invariants::reach(Value value) const {

@@ -11,7 +11,8 @@ namespace wick::core {
 /// Finds, as an editor walks, how far out of the loops around it each value could be computed.
 ///
 /// A node may leave a loop if it cannot fail and is safe to run even when the loop makes no trips. It never leaves a
-/// branch or a checkpoint, and stays where it is in a recursive function, whose frames would have to keep it.
+/// branch or a checkpoint, and stays where it is in a recursive function, whose frames would have to keep it. A
+/// library's entry counts as a loop, with a trip for each call.
 class Invariants {
  public:
   /// Nothing leaves the loops whose bodies are `closed`.

@@ -2,7 +2,11 @@
 #include <wick/codegen/lower/expr_walk.hpp>
 #include <wick/codegen/plan/lifetimes.hpp>
 #include <wick/staging/graph/control.hpp>
+#include <wick/staging/graph/entry.hpp>
+#include <wick/staging/program.hpp>
+#include <wick/staging/record/checks.hpp>
 #include <wick/staging/runtime_object.hpp>
+#include <wick/staging/stored.hpp>
 
 #include <algorithm>
 
@@ -20,6 +24,7 @@ class Analysis {
 
   Lifetimes run() {
     number(Graph::root());
+    for (const Value value : result_.shared) use(value, 2 * steps_);
     for (const auto& [value, born] : births_) cover(result_.live[value], graph_[value].region, born, uses_[value]);
     for (const CallSite& call : calls_) findKept(call);
     for (const auto& [value, moment] : writes_) addMoment(result_.live[value], moment);
@@ -81,7 +86,9 @@ class Analysis {
   int64_t step() { return 2 * steps_++; }
 
   void use(Value value, int64_t moment) {
-    if (!program_.isScalar(value)) uses_[value].push_back(moment);
+    if (program_.isScalar(value)) return;
+    uses_[value].push_back(moment);
+    if (inEntry_ && graph_[value].region == Graph::root()) result_.shared.insert(value);
   }
 
   void define(Value value, int64_t moment) {
@@ -155,6 +162,8 @@ class Analysis {
     if (const Node& node = graph_[id]; updatesLastInput(node)) {
       for (size_t i = 0; i + 1 < node.inputs.size(); ++i) use(node.inputs[i], moment + 1);
       move(id, {}, node.outputs, {node.inputs.back()}, moment);
+    } else if (node.primitive == &prim::writeState) {
+      move(id, {}, node.outputs, node.inputs, moment);
     } else if (program_.claimed.contains(id)) {
       numberClaimed(id, moment);
     } else if (kernel == program_.fused.end()) {
@@ -197,19 +206,67 @@ class Analysis {
     holders_[parent].push_back({&node, {entry + 2, exit + 1}});
   }
 
-  void number(RegionId region) {
+  bool canFail(NodeId id) const {
+    const Node& node = graph_[id];
+    if (node.primitive == &prim::require || node.primitive == &prim::fail || node.primitive == &prim::entryShape ||
+        node.primitive == &prim::entryInput)
+      return true;
+    if (const auto kernel = program_.fused.find(id); kernel != program_.fused.end())
+      return std::ranges::any_of(kernel->second.form.nests, [](const Nest& n) { return anyExpr(rootsOf(n), mayFail); });
+    return std::ranges::any_of(node.regions, [&](RegionId inner) {
+      return std::ranges::any_of(graph_[inner].nodes, [&](NodeId each) { return canFail(each); });
+    });
+  }
+
+  void numberEntry(const Node& entry) {
+    const RegionId region = entry.regions[0];
+    int64_t safe = 2 * steps_;  // from this moment nothing fails
+    inEntry_ = true;
     for (const NodeId id : graph_[region].nodes) {
-      result_.moments[id] = 2 * steps_;
-      if (const auto group = program_.groups.find(id); group != program_.groups.end())
-        result_.groups[steps_] = steps_ + std::ssize(group->second.nodes) - 1;
-      if (graph_[id].primitive == &prim::call) {
-        numberCall(id);
-      } else if (graph_[id].regions.empty()) {
-        numberStep(id);
-      } else {
-        numberControl(id, region);
+      numberNode(id, region);
+      if (canFail(id)) safe = 2 * std::max(steps_, result_.groups.empty() ? 0 : result_.groups.rbegin()->second + 1);
+    }
+    inEntry_ = false;
+    const int64_t end = step();
+    for (const Node* input : stepsOf(graph_, entry, prim::entryInput)) use(input->outputs[0], end + 1);
+    for (const Primitive* primitive : {&prim::readState, &prim::writeState}) {
+      for (const Node* node : stepsOf(graph_, entry, *primitive)) {
+        for (size_t i = 0; i < node->outputs.size(); ++i) {
+          const Value value = node->outputs[i];
+          if (program_.isScalar(value)) continue;
+          if (primitive == &prim::readState && safe > births_.at(value)) use(value, safe);
+          const Value first =
+              result_.state.try_emplace(node->attributes.get<Integers>("states")[i], value).first->second;
+          result_.aliases.push_back({first, value});
+        }
       }
     }
+  }
+
+  void numberNode(NodeId id, RegionId region) {
+    const Node& node = graph_[id];
+    result_.moments[id] = 2 * steps_;
+    if (const auto group = program_.groups.find(id); group != program_.groups.end())
+      result_.groups[steps_] = steps_ + std::ssize(group->second.nodes) - 1;
+    if (node.primitive == &prim::call) {
+      numberCall(id);
+    } else if (node.primitive == &prim::entry) {
+      numberEntry(node);
+    } else if (node.regions.empty()) {
+      numberStep(id);
+    } else {
+      numberControl(id, region);
+    }
+    // A weight points into the file, or at what stands in for that.
+    if (program_.isLibrary && (node.primitive == &prim::stored || node.primitive == &prim::libraryWeight) &&
+        !program_.isScalar(node.outputs[0])) {
+      result_.shared.insert(node.outputs[0]);
+      result_.shared.insert(node.inputs.begin(), node.inputs.end());
+    }
+  }
+
+  void number(RegionId region) {
+    for (const NodeId id : graph_[region].nodes) numberNode(id, region);
   }
 
   /// Adds the moments from `from` to the last of `uses`, which all lie in `region`.
@@ -236,6 +293,7 @@ class Analysis {
   const Program& program_;
   const Graph& graph_;
   int64_t steps_ = 0;
+  bool inEntry_ = false;
   std::unordered_map<Value, int64_t> births_;
   std::unordered_map<Value, std::vector<int64_t>> uses_;
   std::unordered_map<RegionId, Span> spans_;

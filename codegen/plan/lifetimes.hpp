@@ -4,6 +4,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace wick::core {
@@ -36,11 +37,17 @@ struct Lifetimes {
   std::unordered_map<NodeId, int64_t> moments;  ///< When each node starts.
   /// For each recursive call, the tensors of the calling frame that are needed after it.
   std::unordered_map<NodeId, std::vector<Value>> keptAcross;
+  /// In a library: the root's tensors that entries read, and a value for each tensor that is kept from call to call.
+  std::unordered_set<Value> shared;
+  std::map<int64_t, Value> state;
 };
 
 /// Numbers the program's steps in the order written, and finds each tensor's lifetime. A value from outside a loop
 /// lives through all of it. In a branch, a value lives only in the arms that need it, so each arm may update it in
 /// place.
+///
+/// What a library's entries share lives to the end, and an input to the end of its entry, so neither is ever
+/// overwritten. State keeps its old value for as long as the call can fail.
 Lifetimes findLifetimes(const Program& program);
 
 }  // namespace wick::core

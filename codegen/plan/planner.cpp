@@ -2,8 +2,11 @@
 #include <wick/codegen/plan/lifetimes.hpp>
 #include <wick/codegen/plan/planner.hpp>
 #include <wick/codegen/plan/tape_arrays.hpp>
+#include <wick/staging/graph/entry.hpp>
+#include <wick/staging/stored.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace wick::core {
 namespace {
@@ -26,6 +29,7 @@ class Planner {
 
   MemoryPlan run() {
     plan_.onTape = findTensorsOnTapes(program_, lifetimes_);
+    for (const Value value : lifetimes_.shared) plan_.onTape.erase(value);
     for (const auto& [value, node] : plan_.onTape)
       if (const Intervals& live = lifetimes_.live.at(value); live.begin()->first == live.rbegin()->second)
         plan_.unread.insert(value);
@@ -50,7 +54,11 @@ class Planner {
       (set.region ? plan_.afterRegion[set.region] : (set.returning ? plan_.afterCall : plan_.beforeNode)[set.node]) =
           sequence(set);
     plan_.keptAcross = std::move(lifetimes_.keptAcross);
-    for (const Placement placement : {Placement::host, Placement::device}) pack(placement);
+    if (program_.isLibrary) findHomes();
+    for (const Placement placement : {Placement::host, Placement::device})
+      if (const auto bytes = pack(placement, Home::steps)) plan_.arenaBytes[placement] = *bytes;
+    for (const Home home : {Home::model, Home::opening})
+      if (const auto bytes = pack(Placement::host, home)) plan_.libraryBytes[home] = *bytes;
     return std::move(plan_);
   }
 
@@ -141,19 +149,33 @@ class Planner {
     return ordered;
   }
 
-  void pack(Placement placement) {
+  /// A library's entries come after the rest of its root.
+  void findHomes() {
+    const int64_t firstCall = lifetimes_.moments.at(entriesOf(graph_).front()) / 2;
+    for (size_t i = 0; i < plan_.arrays.size(); ++i)
+      if (steps_[i].first < firstCall) plan_.arrays[i].home = Home::opening;
+    for (const Value value : lifetimes_.shared) plan_.arrays[plan_.arrayOf.at(value)].home = Home::model;
+    for (const Value value : std::views::values(lifetimes_.state)) steps_[plan_.arrayOf.at(value)] = {0, INT64_MAX};
+    for (size_t i = 0; i < plan_.arrays.size(); ++i) {
+      const auto is = [&](const Primitive& primitive) { return graph_.definedBy(plan_.tenants[i], primitive); };
+      if (is(prim::entryInput) || is(prim::stored) || is(prim::libraryWeight)) plan_.arrays[i].home = Home::borrowed;
+    }
+  }
+
+  /// Gives the size of the arena, if it has any arrays.
+  std::optional<int64_t> pack(Placement placement, Home home) {
     std::vector<size_t> members;
     std::vector<Tenancy> tenancies;
     for (size_t i = 0; i < plan_.arrays.size(); ++i) {
-      if (plan_.arrays[i].placement != placement || !plan_.arrays[i].offset) continue;
+      if (plan_.arrays[i].placement != placement || plan_.arrays[i].home != home || !plan_.arrays[i].offset) continue;
       members.push_back(i);
       tenancies.push_back({steps_[i].first, steps_[i].second, plan_.arrays[i].bytes});
     }
-    if (members.empty()) return;
+    if (members.empty()) return std::nullopt;
     // A cache line on the host. A device's libraries keep their fastest kernels for 256 bytes.
     const Packing packing = packArena(tenancies, placement == Placement::host ? cacheLine : 4 * cacheLine);
     for (size_t k = 0; k < members.size(); ++k) plan_.arrays[members[k]].offset = packing.offsets[k];
-    plan_.arenaBytes[placement] = packing.bytes;
+    return packing.bytes;
   }
 
   const Program& program_;

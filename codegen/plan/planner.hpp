@@ -22,6 +22,7 @@ struct MemoryPlan {
   std::vector<Value> tenants;  ///< For each array, the value that best describes it.
   std::unordered_map<Value, size_t> arrayOf;
   std::map<Placement, int64_t> arenaBytes;
+  std::map<Home, int64_t> libraryBytes;  ///< Of the arenas that a library has besides, on the host.
   /// The copies to make, in order, on entering a node, on coming back from a call, and at the end of a region.
   std::unordered_map<NodeId, std::vector<ArrayCopy>> beforeNode, afterCall;
   std::unordered_map<RegionId, std::vector<ArrayCopy>> afterRegion;

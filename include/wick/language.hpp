@@ -3,6 +3,7 @@
 // Staged values, control flow, and what a program takes from its surroundings.
 
 #include <wick/staging/control_flow.hpp>
+#include <wick/staging/entry_point.hpp>
 #include <wick/staging/program.hpp>
 #include <wick/staging/recursive.hpp>
 #include <wick/staging/rep.hpp>
@@ -31,6 +32,9 @@ namespace native = core::native;
 // The program's surroundings, and devices.
 using core::arg, core::setting, core::print, core::progress, core::medianStepMs, core::item, core::bounded,
     core::withGPU, core::withCPU, core::isEmpty, core::elapsedSeconds, core::peakMemoryMib;
+
+// The functions of a library.
+using core::entryPoint, core::Input, core::libraryWeights;
 
 // Trees.
 using core::forEachLeaf;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <wick/runtime/cpu/workers.hpp>
+#include <wick/runtime/per_thread.hpp>
 
 namespace wick::rt {
 
@@ -76,7 +77,7 @@ void onThreads(int64_t threads, const Body& body) {
 /// `onThreads`, because growing can throw.
 template <class T>
 T* scratchOf(int64_t count) {
-  thread_local std::vector<T> memory;
+  auto& memory = perThread<std::vector<T>>();
   if (memory.size() < static_cast<size_t>(count)) memory = std::vector<T>(static_cast<size_t>(count));
   return memory.data();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/runtime/clock.hpp>
+#include <wick/runtime/per_thread.hpp>
 
 #include <sys/resource.h>
 #include <ctime>
@@ -59,7 +60,7 @@ class Workers {
 /// The number of threads for the next parallel loop.
 inline int workers() {
 #ifdef _OPENMP
-  thread_local Workers policy(omp_get_max_threads());
+  auto& policy = perThread<Workers>(omp_get_max_threads());
   if (rusage usage{}; policy.countLoop(steadySeconds()) && getrusage(RUSAGE_SELF, &usage) == 0)
     policy.review(steadySeconds(), usage.ru_nivcsw, static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
   return policy.count();

@@ -33,7 +33,7 @@ class DeviceArena {
 
   /// The array that starts `byteOffset` bytes into the block.
   template <class T>
-  T* at(int64_t byteOffset) {
+  T* at(int64_t byteOffset) const {
     return static_cast<T*>(static_cast<void*>(static_cast<char*>(static_cast<void*>(start_)) + byteOffset));
   }
 

@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
-#include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -26,7 +26,6 @@ class AtomicFile {
  public:
   /// Makes the folders that are missing. A symbolic link is followed, and an old file's permissions are kept.
   explicit AtomicFile(const std::string& path) : AtomicFile() {  // delegating makes the destructor run on a failure
-    std::signal(SIGXFSZ, SIG_IGN);                               // a limit on file size is then a failed write
     std::array<char, PATH_MAX> real{};
     path_ = realpath(path.c_str(), real.data()) != nullptr ? real.data() : path;
     partial_ = path_ + ".partial";
@@ -55,6 +54,8 @@ class AtomicFile {
   }
 
   void write(const void* bytes, size_t count) {
+    if (rlimit most{}; getrlimit(RLIMIT_FSIZE, &most) == 0 && position + count > most.rlim_cur)
+      fail(path_ + ": cannot be written: " + std::strerror(EFBIG));  // the attempt would raise a signal
     for (ssize_t put = 0; count > 0; count -= put, position += put, bytes = static_cast<const char*>(bytes) + put)
       check((put = pwrite(descriptor_, bytes, count, position)) >= 0);
   }

@@ -13,7 +13,8 @@
 namespace wick::rt {
 
 /// One safetensors file: the length of a JSON header, the header, and then the tensors with no gaps between them.
-class SafetensorsFile {
+template <class File>
+class Safetensors {
  public:
   /// A tensor, and where its bytes begin and end after the header.
   struct Entry : StoredArray {
@@ -23,11 +24,11 @@ class SafetensorsFile {
   std::map<std::string, Entry> entries;
   std::map<std::string, std::string> metadata;
 
-  explicit SafetensorsFile(const std::string& path) : file_(path) {
+  explicit Safetensors(const auto& source) : file_(source) {
     uint64_t length = 0;
     if (file_.read(&length, 8) != 8 || length > static_cast<uint64_t>(std::min<int64_t>(file_.size() - 8, 100'000'000)))
       file_.refuse("is truncated, or not a safetensors file: its first 8 bytes are not the length of a header");
-    JsonReader json{std::string(length, ' '), path + ": the header"};
+    JsonReader json{std::string(length, ' '), file_.path() + ": the header"};
     file_.read(json.text.data(), length);
     start_ = file_.position;
     std::multimap<Extents, const Entry*> inOrder;
@@ -85,9 +86,11 @@ class SafetensorsFile {
     return entry;
   }
 
-  StoredFile file_;
+  File file_;
   int64_t start_ = 0;
   const Entry* selected_ = nullptr;
 };
+
+using SafetensorsFile = Safetensors<StoredFile>;
 
 }  // namespace wick::rt

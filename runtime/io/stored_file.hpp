@@ -40,6 +40,7 @@ class StoredFile {
   }
 
   [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] int64_t size() const { return size_; }
 
   /// Fails with a line that names the file.

@@ -61,6 +61,7 @@ Graph Trace::finish() {
                 settingsRead_.empty() ? "" : fmt::format("its settings are {}", fmt::join(settingsRead_, ", ")));
   }
   ensure(frames_.size() == 1, "every region that opens is closed");
+  resolveEntryState(entries);
   return std::move(graph_);
 }
 

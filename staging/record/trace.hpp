@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/staging/graph/graph.hpp>
+#include <wick/staging/record/entry_state.hpp>
 #include <wick/staging/record/variable.hpp>
 
 #include <functional>
@@ -24,6 +25,8 @@ struct Environment {
   std::map<std::string, std::string> settings = {};
   /// Whether the device has memory of its own. If not, a snippet with no transfer at all may mix placements freely.
   bool separateDevice = false;
+  /// For a size of entry points, the rising upper bounds of the ranges for which they are staged again.
+  std::map<std::string, std::vector<int64_t>> buckets = {};
 };
 
 /// Runs a snippet and returns the graph that it recorded.
@@ -113,10 +116,13 @@ class Trace {
 
   // The program's surroundings.
 
+  const Environment& environment() const { return environment_; }
   /// The text given for a setting, if any.
   std::optional<std::string> setting(const std::string& name);
   /// The nodes of the arguments declared so far.
   std::map<std::string, NodeId> arguments;
+  /// The entry points declared so far, and their buckets.
+  std::vector<RecordedEntry> entries;
   /// The counter that random draws are a function of.
   std::shared_ptr<Variable> randomCounter;
   /// A number that no other runtime object of this program has.

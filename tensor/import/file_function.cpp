@@ -127,6 +127,16 @@ Snippet programOf(FileFunction function) {
   };
 }
 
+Snippet libraryOf(FileFunction function) {
+  return [function = std::move(function)] {
+    const auto body = [&](const std::vector<Value>& arguments) {
+      const OpScope scope(Origin{function.line, "function"});
+      return function.body(arguments);
+    };
+    detail::stageEntryPoint({"run", function.parameters, function.results}, body, function.line);
+  };
+}
+
 Snippet definitionOf(FileFunction function) {
   return [function = std::move(function)] {
     const OpScope scope(Origin{function.line, "function"});

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <wick/staging/entry_point.hpp>
 #include <wick/staging/record/trace.hpp>
 
 #include <functional>
 #include <string>
-#include <variant>
 #include <vector>
 
 // A function that comes from a file, whatever the file's format, and the programs that are made of one.
@@ -13,15 +13,8 @@ namespace wick::core {
 
 /// A function from named tensors to named tensors.
 struct FileFunction {
-  /// A constant, or the name of a size that the first argument to have it decides.
-  using Extent = std::variant<int64_t, std::string>;
-
-  struct Parameter {
-    std::string name;
-    DType dtype;
-    std::vector<Extent> shape;
-    Placement placement;
-  };
+  using Parameter = Input;
+  using Extent = Input::Extent;
 
   Line line;  ///< Where it is defined.
   std::vector<Parameter> parameters;
@@ -43,6 +36,9 @@ inline constexpr const char* outputFolderFlag = "output-dir";
 
 /// A program that reads each argument from an npy file, calls the function, and writes each result to one.
 Snippet programOf(FileFunction function);
+
+/// A library whose one entry point, `run`, is the function.
+Snippet libraryOf(FileFunction function);
 
 /// Records the function itself, for printing: the graph's root gets its parameters and results.
 Snippet definitionOf(FileFunction function);

@@ -13,7 +13,7 @@ namespace wick::core::tools {
 
 /// The command has checked the form of the buckets.
 inline LibraryOptions libraryOptionsOf(const Request& request) {
-  LibraryOptions options{request.prefix, request.embedWeights};
+  LibraryOptions options{request.prefix, request.embedWeights, {}, request.weightsFile};
   for (const std::string& text : request.buckets) {
     const size_t equals = text.rfind('=');
     Buckets& buckets = options.buckets.emplace_back(Buckets{text.substr(0, equals), {}});

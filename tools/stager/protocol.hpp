@@ -33,6 +33,7 @@ struct Request {
   bool library = false;
   bool embedWeights = false;
   std::string prefix;
+  std::string weightsFile;
   std::vector<std::string> buckets;  ///< Each is "name=bound,bound,...".
 
   /// With `graph`, and a format: a picture instead.
@@ -51,7 +52,7 @@ struct Request {
                checkNan ? "check-nan" : "", profile ? "profile" : "", tf32 ? "tf32" : "", stats ? "stats" : "",
                page ? "page" : "", drawing.format, drawing.recorded ? "recorded" : "", drawing.fold ? "fold" : "",
                drawing.depth ? std::to_string(*drawing.depth) : "", library ? "library" : "",
-               embedWeights ? "embed" : "", prefix});
+               embedWeights ? "embed" : "", prefix, weightsFile});
     writeList(folder / "buckets", buckets);
     writeList(folder / "open", drawing.open);
     writeList(folder / "settings", settings);
@@ -77,6 +78,7 @@ struct Request {
             .library = !fields.at(15).empty(),
             .embedWeights = !fields.at(16).empty(),
             .prefix = fields.at(17),
+            .weightsFile = fields.at(18),
             .buckets = readList(folder / "buckets"),
             .drawing = {.format = fields.at(11),
                         .recorded = !fields.at(12).empty(),
