@@ -1,14 +1,9 @@
 # The shared library `wick`, and `wick_headers` for code that only includes <wick/...>.
 
-# A header sits beside its source. These links give it its public name, <wick/staging/graph.hpp>.
 set(WICK_INCLUDE_DIRS "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include")
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/wick")
-foreach(layer runtime staging tensor codegen backends tools)
-  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${layer}" "${PROJECT_BINARY_DIR}/include/wick/${layer}" SYMBOLIC)
-endforeach()
 
 add_library(wick_headers INTERFACE)
-target_include_directories(wick_headers INTERFACE ${WICK_INCLUDE_DIRS})
+target_include_directories(wick_headers INTERFACE "$<BUILD_INTERFACE:${WICK_INCLUDE_DIRS}>" $<INSTALL_INTERFACE:include>)
 target_compile_features(wick_headers INTERFACE cxx_std_20)
 
 # Adds generated/NAME.cpp to `embedded`. It defines FUNCTION, which gives the text of each file under FOLDER.
@@ -35,7 +30,8 @@ wick_embed(page_files codegen/view/page codegen/view/page_files.hpp view::pageFi
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS staging/*.cpp tensor/*.cpp codegen/*.cpp backends/*.cpp)
 add_library(wick SHARED ${sources} ${embedded})
 add_library(Wick::wick ALIAS wick)
-set_target_properties(wick PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+wick_place(wick)
+set_target_properties(wick PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # The sources of a folder are compiled as one, which halves a cold build. Their private names must therefore differ.
 set_target_properties(wick PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)

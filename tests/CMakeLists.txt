@@ -75,10 +75,18 @@ foreach(area IN LISTS areas)
   endif()
 endforeach()
 
-# The benchmark harness is Python, and so is its test. So are the tests of the docs and of the course.
+# The benchmark harness is Python, and so is its test. So are the tests of installing, the docs and the course.
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME benchmarks/harness COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/harness_test.py")
+
+  if(WICK_INSTALL AND PROJECT_IS_TOP_LEVEL)
+    set(installing Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.py" "${PROJECT_BINARY_DIR}")
+    add_test(NAME install/packages COMMAND ${installing} Packages)
+    add_test(NAME install/git COMMAND ${installing} FromGit)
+    add_test(NAME install/slow CONFIGURATIONS all COMMAND ${installing} Slow)
+    set_tests_properties(install/packages install/git install/slow PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+  endif()
 
   # The remaining arguments are unittest's.
   function(wick_add_docs_test name file)
@@ -105,3 +113,8 @@ if(Python3_FOUND)
     wick_add_docs_test(course/${lesson} course/course_test.py Lessons.test_${method})
   endforeach()
 endif()
+
+# A new build folder has no times to go by. The longest tests start first, so that no core idles at the end.
+get_property(tests DIRECTORY PROPERTY TESTS)
+list(FILTER tests INCLUDE REGEX "^(examples|install|native|random|vmap|command|cuda|training|models|docs/code)")
+set_tests_properties(${tests} PROPERTIES COST 100)

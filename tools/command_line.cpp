@@ -100,8 +100,11 @@ void addViews(CLI::App& app, Invocation& invocation) {
 }
 
 void addActions(CLI::App& app, Invocation& invocation) {
-  addLibraryOptions(addAction(app, invocation, Action::emit, "emit", "Write the standalone source"), invocation.request)
+  CLI::App* emit = addAction(app, invocation, Action::emit, "emit", "Write the standalone source");
+  addLibraryOptions(emit, invocation.request)
       ->add_option("-o", invocation.output, "model.cpp or model.cu by default; - is the standard output")
+      ->type_name("FILE");
+  emit->add_option("--depfile", invocation.depfile, "Also write a make rule that lists the snippet and its headers")
       ->type_name("FILE");
   addLibraryOptions(addAction(app, invocation, Action::build, "build", "Emit and compile"), invocation.request)
       ->add_option("-o", invocation.output, "The program to write")
@@ -207,6 +210,8 @@ void checkValues(const Invocation& invocation) {
     if (!fs::is_directory(folder, absent)) throw Error("-I " + folder + ": there is no such folder");
   if (invocation.output != "-" && fs::equivalent(invocation.request.source, invocation.output, absent))
     throw Error("writing " + invocation.output + " would overwrite the snippet\n  hint: name another file with -o");
+  if (fs::equivalent(invocation.request.source, invocation.depfile, absent))
+    throw Error("--depfile " + invocation.depfile + " would overwrite the snippet");
 }
 
 }  // namespace
@@ -214,7 +219,7 @@ void checkValues(const Invocation& invocation) {
 std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words) {
   Invocation invocation;
   CLI::App app("Wick turns a C++ snippet into a standalone program.", "wick");
-  app.set_version_flag("--version", "wick " + installation().version);
+  app.set_version_flag("--version", "wick " + configuration().version);
   app.footer("`wick SUBCOMMAND --help` lists a subcommand's options.");
   addActions(app, invocation);
 

@@ -16,6 +16,7 @@ struct Invocation {
   Request request;
   std::vector<std::string> includeFolders;
   std::string output;  ///< "-" is the standard output.
+  std::string depfile;
   std::vector<std::string> programArguments;
   // For a function.
   std::vector<std::string> inputs;  ///< Each is "name=file".

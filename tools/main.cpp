@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <wick/codegen/toolchain/compiler.hpp>
+#include <wick/codegen/toolchain/depfile.hpp>
 #include <wick/codegen/toolchain/process.hpp>
 #include <wick/codegen/view/picture.hpp>
 #include <wick/staging/error.hpp>
@@ -34,6 +35,11 @@ void writeCompanions(const Invocation& invocation, const Reply& reply) {
   if (!reply.weights.empty()) writeFile(stem.native() + ".safetensors", reply.weights);
 }
 
+void writeDepfile(const Invocation& invocation, std::vector<std::string> inputs) {
+  inputs.insert(inputs.begin(), invocation.request.source);
+  writeFile(invocation.depfile, formatDepfile(invocation.output, inputs));
+}
+
 void perform(const Invocation& invocation) {
   if (invocation.action == Action::graph && invocation.request.drawing.format != "dot") view::requireGraphviz();
   const Cache cache = Cache::fromEnvironment();
@@ -51,6 +57,7 @@ void perform(const Invocation& invocation) {
     case Action::rewrite:
       writeText(invocation.output, reply.text);
       writeCompanions(invocation, reply);
+      if (!invocation.depfile.empty()) writeDepfile(invocation, reply.inputs);
       break;
     case Action::build:
       writeFile(invocation.output, readFile(compileProgram(reply.text, reply.command, cache)), FileKind::program);

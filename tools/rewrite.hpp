@@ -28,7 +28,7 @@ inline constexpr const char* rewriterHint =
     "Wick rewrites such code itself if it is built with libclang-16-dev, libclang-cpp16-dev and llvm-16-dev installed";
 
 /// Rewrites native control flow into `folder`, as rewriter/protocol.hpp describes. Says whether there was any.
-bool rewrite(const SnippetFiles& files, Need need, const TempDir& folder);
+bool rewrite(const SnippetFiles& files, Need need, const Cache& cache, const TempDir& folder);
 
 /// The rewritten snippet, followed by those of its headers that changed.
 std::string rewrittenText(const SnippetFiles& files, const Cache& cache);

@@ -31,6 +31,7 @@ Reply stage(const Request& request, const std::vector<std::string>& includeFolde
   Reply reply = ask(builder.build(), request, cache);
   if (const auto rewritten = rewritingMayHelp(reply.error) ? builder.buildRewritten() : std::nullopt)
     reply = ask(*rewritten, request, cache);
+  reply.inputs = builder.inputs();
   if (reply.error.empty()) return reply;
   std::fprintf(stderr, "%s\n", reply.error.c_str());
   throw SnippetFailed();

@@ -3,11 +3,11 @@
 // stager.
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 #include <wick/codegen/toolchain/depfile.hpp>
 #include <wick/codegen/toolchain/process.hpp>
 #include <wick/staging/error.hpp>
+#include <wick/tools/prelude.hpp>
 #include <wick/tools/rewriter/protocol.hpp>
 #include <wick/tools/stage.hpp>
 #include <wick/tools/stager_builder.hpp>
@@ -22,13 +22,6 @@ CacheKey withContents(CacheKey key, const std::vector<std::string>& files) {
   return key.add("end");
 }
 
-// Whether the compiler may have seen other bytes than the file has now.
-bool mayHaveChanged(const std::string& file, fs::file_time_type since) {
-  std::error_code absent;
-  const fs::file_time_type written = fs::last_write_time(file, absent);
-  return absent || (written > since && written <= fs::file_time_type::clock::now());
-}
-
 /// A staged `&&` or `||` compiles, but computes both sides. A program that has one imports the op behind it.
 bool usesStagedLogic(const fs::path& stager) {
   const std::string bytes = readFile(stager);
@@ -41,14 +34,24 @@ StagerBuilder::StagerBuilder(SnippetFiles files, const Cache& cache, const TempD
     : files_(std::move(files)),
       cache_(cache),
       folder_(folder),
-      command_{wick_.compiler, wick_.flags, {"-x", "none", wick_.stagerMain, wick_.library}} {
-  if (!findProgram(wick_.compiler))
-    throw Error("cannot find " + wick_.compiler + ", which built Wick and compiles snippets\n  hint: install it again");
+      command_{wick_.compiler,
+               wick_.flags,
+               {"-x", "none", "-Wl,--whole-archive", wick_.stagerMain, "-Wl,--no-whole-archive", wick_.library}} {
+  if (wick_.compiler.empty())
+    throw Error("cannot find " + configuration().compiler + ", which compiles snippets\n  hint: install it");
+  for (const fs::path& part : {wick_.prelude, wick_.stagerMain})
+    if (!fs::exists(part))
+      throw Error("cannot find " + part.native() +
+                  "\n  hint: the command needs lib/ and include/ beside its bin/; link to it, or move all three");
+  // Given `-include prelude.hpp`, both compilers load a precompiled file beside it, whatever the snippet starts with.
+  fs::create_symlink(wick_.prelude, folder_ / "prelude.hpp");
+  precompiledPrelude_ = compilersPrelude(cache_).value_or("");
+  if (!precompiledPrelude_.empty()) fs::create_symlink(precompiledPrelude_, folder_ / "prelude.hpp.gch");
+
   for (const std::string& each : files_.includeFolders) command_.flags.push_back("-I" + fs::absolute(each).native());
-  command_.flags.insert(command_.flags.end(), {"-include", wick_.prelude, "-x", "c++"});
+  command_.flags.insert(command_.flags.end(), {"-x", "c++"});
   if (!wick_.allocator.empty()) command_.libraries.push_back(wick_.allocator);
-  command_.libraries.insert(command_.libraries.end(),
-                            {"-Xlinker", "-rpath", "-Xlinker", fs::path(wick_.library).parent_path()});
+  command_.libraries.insert(command_.libraries.end(), {"-Xlinker", "-rpath", "-Xlinker", wick_.library.parent_path()});
 }
 
 fs::path StagerBuilder::build() {
@@ -92,11 +95,13 @@ std::optional<fs::path> StagerBuilder::buildRewritten() {
 
 bool StagerBuilder::compile(const std::string& source, const std::string& output) {
   CompileCommand command = command_;
+  command.flags.insert(command.flags.end(), {"-include", folder_ / "prelude.hpp"});
   command.flags.insert(command.flags.end(), {"-MD", "-MT", "stager", "-MF", folder_ / (output + ".d")});
   if (source != files_.source)
     command.flags.insert(command.flags.end(), {"-iquote", fs::absolute(files_.source).parent_path()});
   if (isatty(STDERR_FILENO) != 0) command.flags.emplace_back("-fdiagnostics-color=always");
   const Exit exit = runProcess({.arguments = command.arguments(source, folder_ / output),
+                                .environment = {{"TMPDIR", folder_.path()}},
                                 .errors = folder_ / "messages",
                                 .outputToErrors = true});
   if (exit.signal != 0) throw Error("the compiler " + exit.describe());
@@ -104,7 +109,7 @@ bool StagerBuilder::compile(const std::string& source, const std::string& output
 }
 
 std::optional<fs::path> StagerBuilder::compileRewritten(Need need, const CacheKey& key) {
-  if (!rewrite(files_, need, folder_)) return std::nullopt;
+  if (!rewrite(files_, need, cache_, folder_)) return std::nullopt;
   const bool compiled = compile(folder_ / rewriter::snippetFile, "rewritten");
   showMessages();
   if (compiled) return store(key, "rewritten", readList(folder_ / rewriter::inputsFile));
@@ -115,25 +120,28 @@ std::optional<fs::path> StagerBuilder::compileRewritten(Need need, const CacheKe
 void StagerBuilder::showMessages() const { std::fputs(readFile(folder_ / "messages").c_str(), stderr); }
 
 // The snippet's name is a part because messages quote it, and the folder because the headers' paths may be relative.
+// The precompiled prelude's name stands for the headers in it.
 CacheKey StagerBuilder::keyBeforeCompiling(const char* kind) const {
   CacheKey key;
   key.add(kind).add(files_.source).add(fs::current_path().native()).add(readFile(files_.source));
   key.addAll(command_.flags).addAll(command_.libraries).addCompiler(command_.compiler);
   if (hasRewriter()) key.addStamp(wick_.rewriter);
-  return key.addContents(wick_.library).addContents(wick_.stagerMain).addStamp(wick_.precompiledPrelude);
+  return key.addContents(wick_.library).addContents(wick_.stagerMain).add(precompiledPrelude_.native());
 }
 
-std::optional<fs::path> StagerBuilder::find(const CacheKey& key) const {
+std::optional<fs::path> StagerBuilder::find(const CacheKey& key) {
   const auto list = cache_.find(key);
-  return list ? cache_.find(withContents(key, readList(*list))) : std::nullopt;
+  if (!list) return std::nullopt;
+  inputs_ = readList(*list);
+  return cache_.find(withContents(key, inputs_));
 }
 
-fs::path StagerBuilder::store(const CacheKey& key, const std::string& output, std::vector<std::string> inputs) const {
+fs::path StagerBuilder::store(const CacheKey& key, const std::string& output, std::vector<std::string> inputs) {
   for (std::string& file : parseDepfile(readFile(folder_ / (output + ".d"))))
     if (fs::path(file).parent_path() != folder_.path()) inputs.push_back(std::move(file));
+  inputs_ = inputs;
   const CacheKey fullKey = withContents(key, inputs);
-  if (std::ranges::any_of(inputs, [&](const std::string& file) { return mayHaveChanged(file, started_); }))
-    return folder_ / output;
+  if (mayHaveChanged(inputs, started_)) return folder_ / output;
   writeList(folder_ / "files", inputs);
   cache_.store(key, folder_ / "files");
   return cache_.store(fullKey, folder_ / output);

@@ -17,6 +17,8 @@ class StagerBuilder {
   std::filesystem::path build();
   /// For a snippet that compiles, and whose staging showed the need. Nothing if rewriting would not change it.
   std::optional<std::filesystem::path> buildRewritten();
+  /// The files that the last stager was compiled from.
+  const std::vector<std::string>& inputs() const { return inputs_; }
 
  private:
   std::filesystem::path buildAfresh(const CacheKey& key);
@@ -25,15 +27,16 @@ class StagerBuilder {
   std::optional<std::filesystem::path> compileRewritten(Need need, const CacheKey& key);
   void showMessages() const;
   CacheKey keyBeforeCompiling(const char* kind) const;
-  std::optional<std::filesystem::path> find(const CacheKey& key) const;
-  std::filesystem::path store(const CacheKey& key, const std::string& output,
-                              std::vector<std::string> inputs = {}) const;
+  std::optional<std::filesystem::path> find(const CacheKey& key);
+  std::filesystem::path store(const CacheKey& key, const std::string& output, std::vector<std::string> inputs = {});
 
-  Installation wick_ = installation();
+  const Installation& wick_ = installation();
   SnippetFiles files_;
   const Cache& cache_;
   const TempDir& folder_;
   CompileCommand command_;
+  std::filesystem::path precompiledPrelude_;  ///< Empty if there is none.
+  std::vector<std::string> inputs_;
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
 };
 

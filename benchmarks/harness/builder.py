@@ -41,8 +41,11 @@ class Builder:
         return program
 
     def build_cold(self, source: Path, name: str, settings: Sequence[str]) -> tuple[Path, float]:
-        """The program, and the seconds that it takes to build with an empty cache."""
+        """The program, and the seconds that it takes to build with a cache that has only Wick's own header."""
         with tempfile.TemporaryDirectory() as cache:
+            empty = Path(cache, "empty.cpp")
+            empty.write_text("void snippet() {}\n")
+            machine.run([self.wick, "emit", empty, "-o", Path(cache, "model.cpp")], {"WICK_CACHE_DIR": cache})
             start = time.perf_counter()
             return self.build(source, name, settings, cache), time.perf_counter() - start
 

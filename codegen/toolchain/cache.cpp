@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <wick/codegen/toolchain/cache.hpp>
 #include <wick/codegen/toolchain/process.hpp>
@@ -13,18 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Clock = fs::file_time_type::clock;
-
-// An entry's modification time is its last use. Another process may be about to start one that was used this recently.
-constexpr std::chrono::minutes inUseFor{1};
-// A scratch folder this old belongs to a build that was killed.
-constexpr std::chrono::hours abandonedAfter{24};
-
-fs::path rootFromEnvironment() {
-  if (const auto own = environmentVariable("WICK_CACHE_DIR"); !own.empty()) return own;
-  if (const auto shared = environmentVariable("XDG_CACHE_HOME"); !shared.empty()) return fs::path(shared) / "wick";
-  if (const auto home = environmentVariable("HOME"); !home.empty()) return fs::path(home) / ".cache/wick";
-  throw Error("there is no folder for the cache\n  hint: set WICK_CACHE_DIR or HOME");
-}
 
 uint64_t limitFromEnvironment() {
   const std::string text = environmentVariable("WICK_CACHE_MB");
@@ -51,8 +40,34 @@ void flushToDisk(const fs::path& file) {
 
 }  // namespace
 
-Cache::Cache(const fs::path& root, uint64_t limit)
-    : entries_(fs::absolute(root) / "entries"), scratch_(fs::absolute(root) / "scratch"), limit_(limit) {
+// An entry's lock is one byte of an empty file, at an offset taken from its name, so locks leave nothing behind. The
+// kernel frees those of a killed process.
+Cache::Hold::Hold(const fs::path& locks, const std::string& entry, bool wait)
+    : descriptor_(::open(locks.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  struct flock byte {};
+  byte.l_type = F_WRLCK;
+  byte.l_start = std::stoll(entry.substr(0, 15), nullptr, 16);
+  byte.l_len = 1;
+  while (::fcntl(descriptor_, wait ? F_OFD_SETLKW : F_OFD_SETLK, &byte) != 0) {
+    refused_ = errno == EAGAIN;
+    if (errno != EINTR) break;
+  }
+}
+
+// Closing alone would leave the lock with a child that another thread has forked.
+Cache::Hold::~Hold() {
+  struct flock all {};
+  all.l_type = F_UNLCK;
+  ::fcntl(descriptor_, F_OFD_SETLK, &all);
+  ::close(descriptor_);
+}
+
+Cache::Cache(const fs::path& root, uint64_t limit, std::chrono::seconds grace)
+    : entries_(fs::absolute(root) / "entries"),
+      scratch_(fs::absolute(root) / "scratch"),
+      locks_(fs::absolute(root) / "locks"),
+      limit_(limit),
+      grace_(grace) {
   for (const fs::path& folder : {entries_, scratch_}) {
     std::error_code error;
     fs::create_directories(folder, error);
@@ -63,8 +78,16 @@ Cache::Cache(const fs::path& root, uint64_t limit)
   }
 }
 
-Cache Cache::fromEnvironment() { return {rootFromEnvironment(), limitFromEnvironment()}; }
+fs::path Cache::usersFolder() {
+  if (const auto own = environmentVariable("WICK_CACHE_DIR"); !own.empty()) return own;
+  if (const auto shared = environmentVariable("XDG_CACHE_HOME"); !shared.empty()) return fs::path(shared) / "wick";
+  if (const auto home = environmentVariable("HOME"); !home.empty()) return fs::path(home) / ".cache/wick";
+  throw Error("there is no folder for the cache\n  hint: set WICK_CACHE_DIR or HOME");
+}
 
+Cache Cache::fromEnvironment() { return {usersFolder(), limitFromEnvironment()}; }
+
+// An entry's modification time is its last use.
 std::optional<fs::path> Cache::find(const CacheKey& key) const {
   const fs::path entry = entries_ / key.digits();
   std::error_code absent;
@@ -79,13 +102,14 @@ fs::path Cache::store(const CacheKey& key, const fs::path& file) const {
   flushToDisk(file);
   fs::last_write_time(file, Clock::now());
   fs::rename(file, entry);
-  evictEntries();
-  removeAbandonedScratch();
+  tidy();
   return entry;
 }
 
-// Here and below, a file may vanish at any moment, because other processes tidy up too.
-void Cache::evictEntries() const {
+// A file may vanish at any moment, because other processes tidy up too.
+void Cache::tidy() const {
+  TempDir::removeAbandoned(scratch_);
+
   std::vector<std::pair<fs::file_time_type, fs::path>> byUse;
   std::error_code gone;
   for (const auto& entry : fs::directory_iterator(entries_))
@@ -97,16 +121,10 @@ void Cache::evictEntries() const {
     const uint64_t size = fs::file_size(path, gone);
     if (gone) continue;
     total += size;
-    if (total > limit_ && fs::last_write_time(path, gone) < Clock::now() - inUseFor) fs::remove(path, gone);
+    if (total <= limit_) continue;
+    const Hold hold(locks_, path.filename(), false);
+    if (!hold.refused_ && fs::last_write_time(path, gone) < Clock::now() - grace_) fs::remove(path, gone);
   }
-}
-
-void Cache::removeAbandonedScratch() const {
-  std::error_code gone;
-  for (const auto& folder : fs::directory_iterator(scratch_))
-    if (folder.path().filename().native().starts_with(TempDir::prefix) &&
-        folder.last_write_time(gone) < Clock::now() - abandonedAfter)
-      fs::remove_all(folder.path(), gone);
 }
 
 }  // namespace wick::core

@@ -37,7 +37,7 @@ fs::path findCompiler(const std::string& name) {
     throw Error(fmt::format("cannot find the compiler {}, which WICK_CXX names\n  hint: install g++ and unset WICK_CXX",
                             chosen));
   }
-  if (const auto path = findProgram(name == "g++" ? WICK_GCC : name)) return *path;
+  if (const auto path = name == "g++" ? findProgramOrNamesake(WICK_GCC) : findProgram(name)) return *path;
   throw Error(fmt::format("cannot find the compiler {}\n  hint: install {}", name,
                           name == "nvcc" ? "NVIDIA's cuda-toolkit package and put its bin folder on PATH" : name));
 }
@@ -87,6 +87,7 @@ std::future<void> useOrPrecompileHeaders(std::string_view text, const fs::path& 
     return {};
   }
   Process process{.arguments = {compiler, "-x", "c++-header", header, "-o", precompiled},
+                  .environment = {{"TMPDIR", folder.path()}},
                   .errors = folder / "headers.log",
                   .outputToErrors = true};
   process.arguments.insert(process.arguments.end(), command.flags.begin(), command.flags.end());
@@ -104,23 +105,30 @@ bool gainsFromSeveralCores(std::string_view text, const CompileCommand& command)
 
 }  // namespace
 
-fs::path compileProgram(std::string_view text, const CompileCommand& command, const Cache& cache, bool expectEdits) {
-  const fs::path compiler = findCompiler(command.compiler);
+CacheKey programKey(std::string_view text, const CompileCommand& command) {
   CacheKey key;
-  key.add("program").add(text).addAll(command.flags).addAll(command.libraries).addCompiler(compiler).addProcessor();
+  key.add("program").add(text).addAll(command.flags).addAll(command.libraries);
+  return key.addCompiler(findCompiler(command.compiler)).addProcessor();
+}
+
+fs::path compileProgram(std::string_view text, const CompileCommand& command, const Cache& cache, bool expectEdits) {
+  const CacheKey key = programKey(text, command);
   if (const auto program = cache.find(key)) return *program;
 
+  const fs::path compiler = findCompiler(command.compiler);
   const TempDir folder = cache.scratch();
   const fs::path source = folder / (command.compiler == "nvcc" ? "model.cu" : "model.cpp");
   writeFile(source, text);
   CompileCommand full = command;
   std::future<void> headers;  // its destructor waits, before the folder goes
-  if (compiler == findProgram(WICK_GCC)) {
-    if (expectEdits) headers = useOrPrecompileHeaders(text, compiler, full, cache, folder);
+  if (compiler == findProgramOrNamesake(WICK_GCC)) {
+    if (expectEdits && cache.hasRoomForHeaders()) headers = useOrPrecompileHeaders(text, compiler, full, cache, folder);
     if (gainsFromSeveralCores(text, command)) full.flags.emplace_back("-flto=auto");
   }
-  Process process{
-      .arguments = full.arguments(source, folder / "model"), .errors = folder / "log", .outputToErrors = true};
+  Process process{.arguments = full.arguments(source, folder / "model"),
+                  .environment = {{"TMPDIR", folder.path()}},  // so what a killed compiler leaves goes with the folder
+                  .errors = folder / "log",
+                  .outputToErrors = true};
   process.arguments[0] = compiler;
   const Exit exit = runProcess(process);
   if (!exit.succeeded()) throw Error(explainFailure(command.compiler, exit, readFile(process.errors)));

@@ -15,4 +15,7 @@ namespace wick::core {
 std::filesystem::path compileProgram(std::string_view text, const CompileCommand& command, const Cache& cache,
                                      bool expectEdits = false);
 
+/// The key of the entry that `compileProgram` finds or makes.
+CacheKey programKey(std::string_view text, const CompileCommand& command);
+
 }  // namespace wick::core

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <array>
@@ -46,6 +47,8 @@ bool writeInPlace(const fs::path& path, std::string_view bytes, FileKind kind) {
   return ::close(descriptor) == 0 && written;
 }
 
+int openFolder(const fs::path& path) { return ::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC); }
+
 }  // namespace
 
 std::string readFile(const fs::path& path) {
@@ -88,14 +91,38 @@ std::vector<std::string> readList(const fs::path& path) {
 }
 
 TempDir::TempDir(const fs::path& parent) {
-  std::string name = fs::absolute(parent) / fmt::format("{}XXXXXX", prefix);
-  if (::mkdtemp(name.data()) == nullptr) fail("make a folder in", parent);
-  path_ = name;
+  // Until it is locked, a new folder looks abandoned, and another process may remove it.
+  for (;;) {
+    std::string name = fs::absolute(parent) / fmt::format("{}XXXXXX", prefix);
+    if (::mkdtemp(name.data()) == nullptr) fail("make a folder in", parent);
+    path_ = name;
+    descriptor_ = openFolder(path_);
+    if (descriptor_ < 0 && errno != ENOENT) fail("open", path_);
+    if (descriptor_ < 0) continue;
+    const bool taken = ::flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (!taken && ::access(name.c_str(), F_OK) == 0) return;
+    ::close(descriptor_);
+  }
 }
 
 TempDir::~TempDir() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+  ::close(descriptor_);
+}
+
+void TempDir::removeAbandoned(const fs::path& parent) {
+  const auto yesterday = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  std::error_code gone;
+  for (const auto& folder : fs::directory_iterator(parent, gone)) {
+    const int descriptor = folder.path().filename().native().starts_with(prefix) ? openFolder(folder) : -1;
+    if (descriptor < 0) continue;
+    // On a file system without locks, age has to tell.
+    if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0 ||
+        (errno != EWOULDBLOCK && folder.last_write_time(gone) < yesterday))
+      fs::remove_all(folder, gone);
+    ::close(descriptor);
+  }
 }
 
 }  // namespace wick::core

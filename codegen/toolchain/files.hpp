@@ -35,6 +35,10 @@ class TempDir {
   /// How the name of every such folder starts.
   static constexpr std::string_view prefix = "wick-";
 
+  /// Removes the folders in `parent` whose owners were killed. An owner keeps a lock on its folder, which the kernel
+  /// frees however the process ends.
+  static void removeAbandoned(const std::filesystem::path& parent);
+
   /// The folder's absolute path.
   const std::filesystem::path& path() const { return path_; }
 
@@ -43,6 +47,7 @@ class TempDir {
 
  private:
   std::filesystem::path path_;
+  int descriptor_ = -1;
 };
 
 }  // namespace wick::core

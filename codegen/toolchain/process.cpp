@@ -91,6 +91,11 @@ std::optional<fs::path> findProgram(const std::string& name) {
   return std::nullopt;
 }
 
+std::optional<fs::path> findProgramOrNamesake(const fs::path& path) {
+  const auto found = findProgram(path);
+  return found ? found : findProgram(path.filename());
+}
+
 std::string environmentVariable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

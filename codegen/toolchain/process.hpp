@@ -40,6 +40,9 @@ Exit runProcess(const Process& process);
 /// The absolute path of a program, searched for on PATH unless its name has a slash.
 std::optional<std::filesystem::path> findProgram(const std::string& name);
 
+/// A program that lay at `path` where Wick was built. On another machine, one of that name on PATH will do.
+std::optional<std::filesystem::path> findProgramOrNamesake(const std::filesystem::path& path);
+
 /// The value of an environment variable, which is empty if it is not set.
 std::string environmentVariable(const char* name);
 

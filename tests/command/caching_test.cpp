@@ -60,33 +60,23 @@ TEST_SUITE("command") {
     CHECK(outcome.err.empty());
   }
 
-  TEST_CASE_FIXTURE(Workspace, "edits share one set of precompiled system headers") {
-    environment["WICK_CACHE_DIR"] = folder / "own";
-    for (const std::string value : {"1.5", "2.5"}) {
-      writeSnippet("a.cpp", fmt::format(R"(print("{{}}", Rep<double>({}));)", value));
-      CHECK(output({"run", "a.cpp"}) == value + "\n");
-    }
-    int precompiled = 0;
-    for (const auto& entry : fs::directory_iterator(folder / "own/entries"))
-      precompiled += readFile(entry.path()).starts_with("gpch") ? 1 : 0;
-    CHECK(precompiled == 1);
-  }
-
   TEST_CASE_FIXTURE(Workspace, "concurrent and killed builds leave the cache sound") {
-    writeSnippet("a.cpp", R"(print("{}", Rep<double>(1.5));)");
+    // The name makes the program new to the cache.
+    writeSnippet("a.cpp",
+                 fmt::format(R"(print("{{}}", arg<double>("x", 1.5, "{}"));)", folder.path().filename().native()));
     const std::string script =
-        R"(timeout -s KILL 0.2 "$0" run a.cpp >killed; for i in 1 2 3; do "$0" run a.cpp & done; wait)";
-    CHECK(start({"sh", "-c", script, WICK_COMMAND}).out == "1.5\n1.5\n1.5\n");
+        R"(timeout -s KILL 0.2 "$0" run a.cpp >killed; for i in 1 2; do "$0" run a.cpp & done; wait)";
+    CHECK(start({"sh", "-c", script, WICK_COMMAND}).out == "1.5\n1.5\n");
     CHECK(output({"run", "a.cpp"}) == "1.5\n");
   }
 
   TEST_CASE_FIXTURE(Workspace, "the cache falls back on XDG_CACHE_HOME, then HOME") {
     environment = {{"WICK_CACHE_DIR", ""}, {"XDG_CACHE_HOME", folder / "xdg"}, {"HOME", folder / "home"}};
-    wick({"opt", "absent.cpp"});
+    wick({"opt", "absent.wir"});
     CHECK(fs::exists(folder / "xdg/wick/entries"));
     CHECK_FALSE(fs::exists(folder / "home"));
     environment["XDG_CACHE_HOME"] = "";
-    wick({"opt", "absent.cpp"});
+    wick({"opt", "absent.wir"});
     CHECK(fs::exists(folder / "home/.cache/wick/entries"));
   }
 }

@@ -10,10 +10,11 @@
 
 namespace wick::test {
 
-/// A folder with a cache of its own, in which a test uses the real command.
+/// A folder in which a test uses the real command. It shares the tests' cache, and so the precompiled prelude. A
+/// stager's key has the folder, so its snippets are compiled afresh all the same.
 struct Workspace {
   TempDir folder;
-  std::map<std::string, std::string> environment{{"WICK_CACHE_DIR", folder / "the cache"}, {"LC_ALL", "C"}};
+  std::map<std::string, std::string> environment{{"LC_ALL", "C"}};
 
   /// Writes a snippet with the given body. The body is on line 4, and `preamble` on line 1.
   void writeSnippet(const std::string& name, const std::string& body, const std::string& preamble = "") const {

@@ -34,6 +34,6 @@ def compile_errors(blocks: list[Block]) -> str:
     folders = [ROOT / "include", wick.build / "include", ROOT / "tests", ROOT / "benchmarks" / "workloads"]
     command = [os.environ.get("CXX", "g++"), "-std=c++20", "-fsyntax-only", "-Werror=return-type"]
     command += [f"-I{folder}" for folder in folders]
-    command += ["-include", str(wick.build / "tools" / "prelude.hpp"), "-x", "c++", "-"]
+    command += ["-include", "wick/tools/stager/prelude.hpp", "-x", "c++", "-"]
     done = subprocess.run(command, input=joined(blocks), cwd=ROOT, capture_output=True, encoding="utf-8", check=False)
     return "" if done.returncode == 0 else done.stderr or f"the compiler ended with status {done.returncode}"

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <thread>
 #include <wick/codegen/toolchain/compiler.hpp>
 #include <wick/staging/error.hpp>
 
@@ -60,18 +61,58 @@ TEST_SUITE("toolchain") {
   TEST_CASE("tidying removes abandoned scratch, and spares what is in use or not its own") {
     const TempDir folder;
     const Cache cache(folder.path(), 0);
-    const TempDir abandoned = cache.scratch();
+    const fs::path abandoned = folder / "scratch/wick-killed";
+    fs::create_directories(abandoned / "with contents");
     const TempDir busy = cache.scratch();
-    age(abandoned.path(), 48);
+    age(busy.path(), 48);
     for (const char* name : {"entries/notes", "scratch/notes"}) {
       writeFile(folder / name, "mine");
       age(folder / name, 48);
     }
     CHECK(fs::exists(storeHundredBytes(cache, "just used")));
-    CHECK_FALSE(fs::exists(abandoned.path()));
+    CHECK_FALSE(fs::exists(abandoned));
     CHECK(fs::exists(busy.path()));
     CHECK(fs::exists(folder / "entries/notes"));
     CHECK(fs::exists(folder / "scratch/notes"));
+  }
+
+  TEST_CASE("with no time of grace, only an entry that is held outlasts the limit") {
+    const TempDir folder;
+    const Cache cache(folder.path(), 0, {});
+    {
+      const Cache::Hold hold = cache.hold(keyOf("held"));
+      CHECK(fs::exists(storeHundredBytes(cache, "held")));
+      CHECK_FALSE(fs::exists(storeHundredBytes(cache, "other")));
+      CHECK(cache.find(keyOf("held")).has_value());
+    }
+    cache.tidy();
+    CHECK(fs::is_empty(folder / "entries"));
+  }
+
+  TEST_CASE("new scratch folders survive those who tidy at that moment") {
+    const TempDir folder;
+    const Cache cache(folder.path(), 0);
+    const std::jthread tidier([&](const std::stop_token& stop) {
+      while (!stop.stop_requested()) cache.tidy();
+    });
+    for (int i = 0; i < 500; ++i) {
+      const TempDir scratch = cache.scratch();
+      writeFile(scratch / "file", "kept");
+      REQUIRE(readFile(scratch / "file") == "kept");
+    }
+  }
+
+  TEST_CASE("edits share one set of precompiled system headers") {
+    const TempDir folder;
+    const Cache cache(folder.path(), 1 << 30);
+    for (const int value : {3, 4}) {
+      const std::string text = "\n#include <cstdlib>\nint main() { std::exit(" + std::to_string(value) + "); }";
+      CHECK(runProcess({.arguments = {compileProgram(text, {"g++", {}, {}}, cache, true)}}).status == value);
+    }
+    int precompiled = 0;
+    for (const auto& entry : fs::directory_iterator(folder / "entries"))
+      precompiled += readFile(entry.path()).starts_with("gpch") ? 1 : 0;
+    CHECK(precompiled == 1);
   }
 
   TEST_CASE("a program is compiled once for each text and command") {

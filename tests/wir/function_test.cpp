@@ -16,7 +16,6 @@ using Reals = std::vector<double>;
 /// A workspace that holds `controlFunction` and inputs for it.
 struct FunctionFiles : Workspace {
   FunctionFiles() {
-    environment.erase("WICK_CACHE_DIR");
     environment["WICK_POISON"] = "1";
     writeFile(folder / "f.wir", controlFunction);
     save("x.npy", {2}, {2, -1});

@@ -139,9 +139,8 @@ Verdict rewrite(const fs::path& folder, const std::string& snippet, std::vector<
               " counters and choices each take their staged type from the last\n  hint: declare some of them as Rep");
 }
 
-bool precompile(const std::string& output, const std::string& header, std::vector<std::string> flags) {
-  flags.insert(flags.begin(), "clang++");
-  flags.insert(flags.end(), {"-fpch-instantiate-templates", "-x", "c++-header", header, "-o", output});
+bool precompile(std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {"clang++", "-fpch-instantiate-templates"});
   const IntrusiveRefCntPtr<FileManager> files(new FileManager({}));
   return tooling::ToolInvocation(flags, std::make_unique<GeneratePCHAction>(), files.get()).run();
 }
@@ -154,9 +153,10 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   try {
     if (words.size() < 3) throw wick::core::Error("this program is a part of `wick`: use `wick rewrite`");
-    std::vector<std::string> flags(words.begin() + 3, words.end());
+    const bool precompiles = words[0] == precompileMode;
+    std::vector<std::string> flags(words.begin() + (precompiles ? 1 : 3), words.end());
     flags.insert(flags.end(), {"-w", "-Xclang", "-detailed-preprocessing-record"});  // which lists the #includes
-    if (words[0] == precompileMode) return precompile(words[1], words[2], flags) ? 0 : 1;
+    if (precompiles) return precompile(flags) ? 0 : 1;
     return static_cast<int>(rewrite(words[1], words[2], flags, words[0] == ifTestedMode));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -1,7 +1,7 @@
 // How the command and the rewriter talk. The rewriter is a program of its own, so only it needs Clang's libraries:
 //
 //   wick-rewriter always|if-tested FOLDER SOURCE FLAGS...
-//   wick-rewriter precompile OUTPUT HEADER FLAGS...
+//   wick-rewriter precompile FLAGS... HEADER -o OUTPUT
 #pragma once
 
 #include <cstdint>

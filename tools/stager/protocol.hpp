@@ -93,7 +93,8 @@ struct Reply {
   std::string text{};
   CompileCommand command{};
   std::string error{};
-  std::string header{}, weights{};  ///< As in `Source`.
+  std::string header{}, weights{};    ///< As in `Source`.
+  std::vector<std::string> inputs{};  ///< The files that the stager was compiled from, which the command adds.
 
   /// Writes it into the folder.
   void save(const std::filesystem::path& folder) const {

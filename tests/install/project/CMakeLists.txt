@@ -1,0 +1,27 @@
+# A user's project. install_test.py copies it out of the checkout, together with examples/mnist_cnn.cpp.
+cmake_minimum_required(VERSION 3.22)
+project(Product LANGUAGES C CXX)
+
+if(WICK_URL)
+  include(FetchContent)
+  FetchContent_Declare(Wick GIT_REPOSITORY "${WICK_URL}" GIT_TAG main)
+  FetchContent_MakeAvailable(Wick)
+else()
+  find_package(Wick 0.1 REQUIRED)
+endif()
+
+wick_add_model(train mnist_cnn.cpp)
+
+wick_add_model(scale scale.cpp LIBRARY SETTINGS offset=0.5 INCLUDE_DIRECTORIES "more headers" OPTIONS --no-blas)
+add_executable(caller caller.c)
+target_link_libraries(caller PRIVATE scale)
+
+wick_add_model(squares squares.wir LIBRARY SHARED PREFIX sq)
+
+add_executable(jitted jitted.cpp)
+target_link_libraries(jitted PRIVATE Wick::wick)
+
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  wick_add_model(train_cuda mnist_cnn.cpp BACKEND cuda)
+endif()
