@@ -7,6 +7,7 @@ find_package(fmt 8 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(xxHash REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # Staging makes and frees millions of small objects, and takes half as long with this allocator. It is optional.
 find_library(WICK_ALLOCATOR mimalloc)

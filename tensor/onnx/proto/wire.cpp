@@ -25,6 +25,9 @@ constexpr int nodeOverloadField = 8;
 constexpr int functionDefaultsField = 11;
 constexpr int functionOverloadField = 13;
 
+/// The version of the file format that goes with opset 18.
+constexpr int64_t writtenFormat = 8;
+
 /// A level of nesting is three messages: a graph, a node and an attribute.
 constexpr int mostMessageLevels = 3 * mostLevels + 32;
 
@@ -213,7 +216,82 @@ class Decoder {
   uint32_t nodes_ = 0;
 };
 
+/// Fills protobuf's messages, with as much as exported models hold: no functions and no sidecars.
+struct Encoder {
+  static void tensor(const Tensor& from, pb::TensorProto& to) {
+    to.set_name(from.name);
+    to.set_data_type(static_cast<int32_t>(from.type.code));
+    to.mutable_dims()->Add(from.shape.begin(), from.shape.end());
+    to.set_raw_data(*from.bytes);
+  }
+
+  static void valueInfo(const ValueInfo& from, pb::ValueInfoProto& to) {
+    to.set_name(from.name);
+    pb::TypeProto::Tensor& type = *to.mutable_type()->mutable_tensor_type();
+    type.set_elem_type(static_cast<int32_t>(from.type.code));
+    pb::TensorShapeProto& shape = *type.mutable_shape();
+    for (const ValueInfo::Extent& extent : from.shape.value()) {
+      auto& size = *shape.add_dim();
+      if (const auto* constant = std::get_if<int64_t>(&extent)) {
+        size.set_dim_value(*constant);
+      } else if (!std::get<std::string>(extent).empty()) {
+        size.set_dim_param(std::get<std::string>(extent));
+      }
+    }
+  }
+
+  static void attribute(const Attribute& from, pb::AttributeProto& to) {
+    if (const auto* integer = std::get_if<int64_t>(&from)) {
+      to.set_type(pb::AttributeProto::INT);
+      to.set_i(*integer);
+    } else if (const auto* real = std::get_if<double>(&from)) {
+      to.set_type(pb::AttributeProto::FLOAT);
+      to.set_f(static_cast<float>(*real));
+    } else if (const auto* text = std::get_if<std::string>(&from)) {
+      to.set_type(pb::AttributeProto::STRING);
+      to.set_s(*text);
+    } else if (const auto* integers = std::get_if<Integers>(&from)) {
+      to.set_type(pb::AttributeProto::INTS);
+      to.mutable_ints()->Add(integers->begin(), integers->end());
+    } else if (const auto* array = std::get_if<Tensor>(&from)) {
+      to.set_type(pb::AttributeProto::TENSOR);
+      tensor(*array, *to.mutable_t());
+    } else {
+      to.set_type(pb::AttributeProto::GRAPH);
+      graph(*std::get<std::shared_ptr<Graph>>(from), *to.mutable_g());
+    }
+  }
+
+  static void graph(const Graph& from, pb::GraphProto& to) {
+    to.set_name(from.name);
+    for (const ValueInfo& input : from.inputs) valueInfo(input, *to.add_input());
+    for (const ValueInfo& output : from.outputs) valueInfo(output, *to.add_output());
+    for (const Tensor& each : from.initializers) tensor(each, *to.add_initializer());
+    for (const Node& each : from.nodes) {
+      pb::NodeProto& node = *to.add_node();
+      node.set_op_type(each.type);
+      for (const std::string& name : each.inputs) node.add_input(name);
+      for (const std::string& name : each.outputs) node.add_output(name);
+      for (const auto& [name, value] : each.attributes) {
+        pb::AttributeProto& added = *node.add_attribute();
+        added.set_name(name);
+        attribute(value, added);
+      }
+    }
+  }
+};
+
 }  // namespace
+
+std::string encodeModel(const Model& model) {
+  pb::ModelProto to;
+  to.set_ir_version(writtenFormat);
+  to.set_producer_name("Wick");
+  to.add_opset_import()->set_version(model.opset);
+  Encoder::graph(model.graph, *to.mutable_graph());
+  if (to.ByteSizeLong() > INT32_MAX) throw Error("the model has more than the 2 GiB that protobuf can write");
+  return to.SerializeAsString();
+}
 
 Model decodeModel(std::string_view bytes, const ReadSidecar& readSidecar) {
   pb::ModelProto from;
@@ -250,6 +328,7 @@ namespace {
 
 }  // namespace
 
+std::string encodeModel(const Model& /*model*/) { refuseWithoutProtobuf(); }
 Model decodeModel(std::string_view /*bytes*/, const ReadSidecar& /*readSidecar*/) { refuseWithoutProtobuf(); }
 Tensor decodeTensor(std::string_view /*bytes*/, const ReadSidecar& /*readSidecar*/) { refuseWithoutProtobuf(); }
 

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string_view>
 
-// From protobuf's bytes to plain data. An Error says what is wrong, and leaves naming the file to the caller.
+// Between protobuf's bytes and plain data. An Error says what is wrong, and leaves naming the file to the caller.
 
 namespace wick::core::onnx::proto {
 
@@ -19,5 +19,6 @@ using ReadSidecar = std::function<std::shared_ptr<const std::string>(const Sidec
 
 Model decodeModel(std::string_view bytes, const ReadSidecar& readSidecar);
 Tensor decodeTensor(std::string_view bytes, const ReadSidecar& readSidecar);
+std::string encodeModel(const Model& model);
 
 }  // namespace wick::core::onnx::proto
