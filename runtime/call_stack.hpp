@@ -22,6 +22,9 @@ class CallStack {
     if (*end != '\0' || limitMiB_ < 1) fail("WICK_STACK_MB must be a positive whole number");
   }
 
+  /// Drops every frame.
+  void clear() { words_.clear(); }
+
   /// Saves scalars, and restores the same list.
   template <class... T>
   void push(const T&... values) {

@@ -63,13 +63,14 @@ class Tape {
 
   // The elements start at a cache line, since kernels work on them where they lie.
   [[gnu::noinline]] void grow(int64_t needed) {
-    capacity_ = needed + needed / 2 + 64;
-    char* larger = static_cast<char*>(std::realloc(block_, capacity_ * sizeof(T) + 64));
+    const int64_t capacity = needed + needed / 2 + 64;
+    char* larger = static_cast<char*>(std::realloc(block_, capacity * sizeof(T) + 64));
     if (larger == nullptr)
       fail("out of memory: cannot save " + std::to_string(needed * sizeof(T)) + " bytes for a derivative");
     const size_t padding = -reinterpret_cast<uintptr_t>(larger) % 64;
     if (padding != padding_) std::memmove(larger + padding, larger + padding_, size_ * sizeof(T));
     block_ = larger;
+    capacity_ = capacity;
     padding_ = padding;
     data_ = reinterpret_cast<T*>(larger + padding);
   }

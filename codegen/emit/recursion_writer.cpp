@@ -144,6 +144,10 @@ void RecursionWriter::declareHoisted(size_t place) {
   std::vector<std::string> lines;
   for (const auto& [type, own] : rows)
     for (const std::string& row : own) lines.push_back(fmt::format("[[maybe_unused]] {} {};", type, row));
+  if (scope_.program.isLibrary) {  // an earlier call may have failed, and left its frames
+    lines.push_back(stack_ + ".clear();");
+    for (const auto& [name, bytes] : std::views::values(tensorStacks_)) lines.push_back(name + ".clear();");
+  }
   code_.fill(place, lines);
   scope_.hoisted.reset();
 }

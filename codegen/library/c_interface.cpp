@@ -96,7 +96,7 @@ std::vector<Saver> saversOf(const LibraryParts& parts) {
   std::vector<Saver> savers;
   if (parts.trainsWeights)
     savers.push_back({"save_weights", "false", "Writes the context's weights as a safetensors file, in one step."});
-  if (parts.keepsState)
+  if (parts.savesState)
     savers.push_back({"save_state", "true",
                       "Writes the weights and all else that the context keeps, such as an optimizer's moments. The "
                       "contexts of a model that is opened with that file go on from there."});
@@ -117,9 +117,10 @@ LibraryParts::LibraryParts(const Graph& graph) {
     const Node& node = graph[id];
     needsFile = needsFile || node.primitive == &prim::stored;
     if (node.primitive != &prim::entry || !node.attributes.get<std::string>("name").empty()) continue;
+    const Attributes& state = stepsOf(graph, node, prim::writeState)[0]->attributes;
     keepsState = true;
-    trainsWeights =
-        std::ranges::count(stepsOf(graph, node, prim::writeState)[0]->attributes.get<Integers>("weights"), 1) > 0;
+    savesState = std::ranges::count(state.get<std::vector<Literal>>("names"), Literal(std::string())) == 0;
+    trainsWeights = std::ranges::count(state.get<Integers>("weights"), 1) > 0;
   }
   takesFile = needsFile || keepsState;
 }

@@ -21,7 +21,8 @@ struct LibraryParts {
   bool needsFile = false;  ///< Some weights have no other source.
   bool takesFile = false;  ///< It has weights or state.
   bool trainsWeights = false;
-  bool keepsState = false;  ///< Some of it can be saved.
+  bool keepsState = false;
+  bool savesState = false;  ///< It keeps some, and none is a text or has sizes that vary.
 
   explicit LibraryParts(const Graph& graph);
 };

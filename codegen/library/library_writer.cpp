@@ -167,7 +167,7 @@ class LibraryWriter {
       const Value value = first.outputs[i];
       const Type& type = graph_.type(value);
       const auto& name = std::get<std::string>(first.attributes.get<std::vector<Literal>>("names")[i]);
-      if (name.empty() || type.dtype.bytes() == 0) continue;
+      if (name.empty()) continue;
       code_.call("rt::keep",
                  {"all", quote(name), scope_(type.shape),
                   scope_.program.isScalar(value) ? "&" + scope_.scalarState[static_cast<int64_t>(i)] : scope_(value),

@@ -39,19 +39,35 @@ class MappedWeights {
  public:
   using Entries = decltype(Safetensors<FileInMemory>::entries);
 
+  /// The key in a file's metadata which says that it holds a context's whole state. Its value is a version.
+  static constexpr const char* stateKey = "wick.state";
+
   /// With no path it has the embedded bytes, if there are any.
   explicit MappedWeights(const char* path, std::string_view embedded = {})
       : file_{path != nullptr ? path : "the embedded weights", embedded} {
     blamingTheFile([&] {
       if (path != nullptr) map();
       if (!isOpen()) return;
-      entries_ = Safetensors<FileInMemory>(file_).entries;
+      Safetensors<FileInMemory> header(file_);
+      entries_ = std::move(header.entries);
+      stateVersion_ = header.metadata[stateKey];
       std::memcpy(&start_, file_.bytes.data(), sizeof(start_));
       start_ += sizeof(start_);
     });
   }
 
   [[nodiscard]] const Entries& entries() const { return entries_; }
+
+  /// Whether the file holds a whole state. If not, it must have given some weight, or it is another model's.
+  [[nodiscard]] bool holdsState() const {
+    blamingTheFile([&] {
+      if (isOpen() && stateVersion_.empty() && !gaveWeights_)
+        file_.refuse("holds no state, and no weight of this model");
+      if (!stateVersion_.empty() && stateVersion_ != "1")
+        file_.refuse("holds a state of version " + jsonString(stateVersion_) + ", and this library knows only 1");
+    });
+    return !stateVersion_.empty();
+  }
 
   /// Whether the file may lack the weights that have a fallback, since it shows by others that it is the right one.
   bool mayStartFresh = false;
@@ -74,6 +90,7 @@ class MappedWeights {
   [[gnu::noinline]] const T* find(const char* name, std::initializer_list<int64_t> shape, const T* fallback = nullptr) {
     if (fallback != nullptr && startsFresh(name)) return fallback;
     const auto& entry = require(name, shape);
+    gaveWeights_ = true;
     const void* place = file_.bytes.data() + start_ + entry.offsets[0];
     if (entry.kind == kindOf<T> && entry.kind != 'b' && entry.width == sizeof(T) &&
         reinterpret_cast<uintptr_t>(place) % sizeof(T) == 0)
@@ -121,6 +138,7 @@ class MappedWeights {
     if (start == MAP_FAILED) file.refuse(std::string("cannot be mapped: ") + std::strerror(errno));
     mapping_ = {start, Unmapper{bytes}};
     file_.bytes = {static_cast<const char*>(start), bytes};
+    if (file_.bytes.starts_with("version https://git-lfs")) file.refuse("is a Git LFS pointer: run git lfs pull");
   }
 
   /// Whether a weight that has a fallback is to take it. Either all do, or none.
@@ -138,6 +156,8 @@ class MappedWeights {
   int64_t start_ = 0;  // of the tensors
   std::vector<Arena> copies_;
   std::optional<bool> fresh_;
+  std::string stateVersion_;
+  bool gaveWeights_ = false;
 };
 
 }  // namespace wick::rt

@@ -34,10 +34,11 @@ template <class T>
        [](SafetensorsWriter& file, const Kept& it) { file.write(it.name, it.shape, static_cast<T*>(it.elements)); }});
 }
 
-/// Takes from the file whatever it has of the state beside the weights, which the model has found already.
+/// If the file holds a whole state, takes from it all but the weights, which the model has found already.
 inline void restoreState(const MappedWeights& opened, const std::vector<Kept>& state) {
+  if (!opened.holdsState()) return;
   for (const Kept& each : state)
-    if (each.kind == Kept::other && opened.entries().contains(each.name)) each.read(opened, each);
+    if (each.kind == Kept::other) each.read(opened, each);
 }
 
 /// Copies a tensor that no entry point changes.
@@ -64,6 +65,8 @@ inline void saveState(const char* path, const MappedWeights& opened, const std::
   for (const auto& [name, entry] : untouched) makeRoom(name, entry->shape);
 
   SafetensorsWriter file;
+  file.metadata("format", "pt");
+  if (whole) file.metadata(MappedWeights::stateKey, "1");
   file.open(path, room);
   for (const Kept& each : state)
     if (whole || each.kind == Kept::weight) each.write(file, each);

@@ -131,7 +131,7 @@ class StateResolver {
         const auto literal = literalOf(graph_, value);
         states.push_back(std::ssize(values));
         values.push_back(literal ? constantOf(*literal, graph_.type(value)) : value);
-        names.emplace_back(variable->varying().empty() ? name : "");
+        names.emplace_back(variable->varying().empty() && graph_.type(value).dtype.bytes() > 0 ? name : "");
         labels.push_back(variable->label());
         weights.push_back(isWeight ? 1 : 0);
       }

@@ -1,4 +1,5 @@
-// The translations of primitives that combine elements along axes: reductions, windows, and the steps of sums and sorts.
+// The translations of primitives that combine elements along axes: reductions, windows, and the steps of sums and
+// sorts.
 #include <wick/tensor/onnx/export/writer.hpp>
 #include <wick/tensor/ops/window.hpp>
 
@@ -27,7 +28,8 @@ Name extremePosition(const Site& in, std::string_view type) {
   Shape rows = in.result().shape;
   Dim& length = rows.emplace_back(1);
   for (const int64_t axis : axes) length = length * in.type(0).shape[order.emplace_back(axis)];
-  const Name x = std::ranges::is_sorted(order) ? widenedInput(in) : w.op("Transpose", {widenedInput(in)}, {{"perm", order}});
+  const Name x =
+      std::ranges::is_sorted(order) ? widenedInput(in) : w.op("Transpose", {widenedInput(in)}, {{"perm", order}});
   return w.op(type, {w.reshape(x, rows)}, {{"axis", -1}, {"keepdims", 0}});
 }
 
@@ -54,7 +56,8 @@ Name translateConvInputGrad(const Site& in) {
   const Window window = Window::of(in.node.attributes);
   Shape widths(8, 0);
   for (size_t d = 0; d < 2; ++d) {
-    const Dim whole = (in.type(0).shape[2 + d] - 1) * window.stride[d] + (window.kernel[d] - 1) * window.dilation[d] + 1;
+    const Dim whole =
+        (in.type(0).shape[2 + d] - 1) * window.stride[d] + (window.kernel[d] - 1) * window.dilation[d] + 1;
     widths[2 + d] = -window.padding[d];
     widths[6 + d] = in.result().shape[2 + d] + window.padding[d] - whole;
   }
@@ -138,7 +141,10 @@ const Translation axisTranslations[]{
     {"log_softmax", +[](const Site& in) { return alongOneAxis(in, "LogSoftmax"); }},
 
     {"avg_pool2d", translateAvgPool},
-    {"conv2d", +[](const Site& in) { return in.w.op("Conv", {in[0], in[1]}, convolutionAttributes(in)); }},
+    {"conv2d",
+     +[](const Site& in) {
+       return in.w.op("Conv", {in[0], in[1]}, convolutionAttributes(in));
+     }},
     {"conv2d_input_grad", translateConvInputGrad},
     {"max_pool2d", translateMaxPool},
 

@@ -43,7 +43,8 @@ Translate formula(Formula spell) {
 
 /// A test that only reals can pass.
 Name ofReals(const Site& in, std::string_view type) {
-  return in.w.op(type, {in.w.cast(in[0], in.type(0).dtype, in.type(0).dtype.isFloating() ? in.type(0).dtype : float32)});
+  return in.w.op(type,
+                 {in.w.cast(in[0], in.type(0).dtype, in.type(0).dtype.isFloating() ? in.type(0).dtype : float32)});
 }
 
 Name spellRelu(Writer& w, const Name& x, const Name& /*b*/, DType dtype) {
@@ -156,7 +157,10 @@ const Translation arithmeticTranslations[]{
     {"modulo", formula(spellModulo)},
     {"relu", formula(spellRelu)},
     {"trunc", formula(spellTrunc)},
-    {"fmod", +[](const Site& in) { return in.w.op("Mod", {in[0], in[1]}, {{"fmod", 1}}); }},
+    {"fmod",
+     +[](const Site& in) {
+       return in.w.op("Mod", {in[0], in[1]}, {{"fmod", 1}});
+     }},
     {"cast", +[](const Site& in) { return in.w.cast(in[0], in.type(0).dtype, in.result().dtype); }},
     {"where", translateWhere},
     {"normalize", translateNormalize},

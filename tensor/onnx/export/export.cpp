@@ -91,7 +91,8 @@ void bindInputs(Writer& writer, const std::vector<Input>& inputs) {
   for (const Input& input : inputs) {
     const Name shape = writer.op("Shape", {input.name});
     for (int64_t axis = 0; axis < std::ssize(input.shape); ++axis)
-      if (const auto* size = std::get_if<std::string>(&input.shape[axis]); size != nullptr && bound.insert(*size).second)
+      if (const auto* size = std::get_if<std::string>(&input.shape[axis]);
+          size != nullptr && bound.insert(*size).second)
         writer.bind(*param++, writer.op("Gather", {shape, writer.scalar(axis)}));
     writer.bind(*param++, input.name);
   }
@@ -107,7 +108,8 @@ proto::Graph translated(const Graph& function, const detail::EntrySignature& ent
     const Node& node = function[id];
     if (node.primitive != &prim::stored) continue;
     const Type& type = function.type(node.outputs[0]);
-    proto::Tensor weight{reserved(writer, node.attributes.get<std::string>("name")), proto::ElementType::of(type.dtype)};
+    proto::Tensor weight{reserved(writer, node.attributes.get<std::string>("name")),
+                         proto::ElementType::of(type.dtype)};
     for (const Dim& size : type.shape) weight.shape.push_back(size.constantTerm());
     writer.bind(node.outputs[0], weight.name);
     model.initializers.push_back(std::move(weight));

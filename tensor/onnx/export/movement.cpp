@@ -58,7 +58,8 @@ Name translateCheckIndex(const Site& in) {
   Writer& w = in.w;
   Name index = w.cast(in[0], in.type(0).dtype, int64);
   if (provablyAtMost(0, in.get<Dim>("low"))) return index;
-  return w.op("Where", {w.op("Less", {index, w.scalar(0)}), w.op("Add", {index, w.size(in.get<Dim>("extent"))}), index});
+  return w.op("Where",
+              {w.op("Less", {index, w.scalar(0)}), w.op("Add", {index, w.size(in.get<Dim>("extent"))}), index});
 }
 
 // With the "axis" -1, these index the flattened tensor.
@@ -104,7 +105,10 @@ const Translation movementTranslations[]{
 
     {"broadcast", +[](const Site& in) { return expanded(in.w, in[0], in.result().shape); }},
     {"concat", translateConcat},
-    {"permute", +[](const Site& in) { return in.w.op("Transpose", {in[0]}, {{"perm", in.get<Integers>("order")}}); }},
+    {"permute",
+     +[](const Site& in) {
+       return in.w.op("Transpose", {in[0]}, {{"perm", in.get<Integers>("order")}});
+     }},
     {"reshape", +[](const Site& in) { return in.w.reshape(in[0], in.result().shape); }},
     {"slice", translateSlice},
     {"slice_add", +[](const Site& in) { return intoSlice(in, "add"); }},

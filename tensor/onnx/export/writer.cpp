@@ -93,8 +93,8 @@ proto::ValueInfo Writer::described(Name name, const Type& type) const {
   std::vector<proto::ValueInfo::Extent> shape;
   for (const Dim& dim : type.shape) {
     const Dim::Atom* atom = dim.asAtom();
-    const bool ofInput = atom != nullptr && !atom->operands &&
-                         std::ranges::count(graph_[Graph::root()].params, Value{atom->id}) > 0;
+    const bool ofInput =
+        atom != nullptr && !atom->operands && std::ranges::count(graph_[Graph::root()].params, Value{atom->id}) > 0;
     if (dim.constant()) {
       shape.emplace_back(dim.constantTerm());
     } else {

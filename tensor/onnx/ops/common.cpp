@@ -48,7 +48,7 @@ Rep<Tensor> ranked(const Op& op, size_t input, int64_t least, int64_t most) {
   if (x.rank() >= least && x.rank() <= most) return x;
   const char* bound = least == most ? "" : x.rank() < least ? "at least " : "at most ";
   reject(fmt::format("input {} must have rank {}{}, and is {}", input, bound, x.rank() < least ? least : most,
-                        typeOf(x.read()).str()));
+                     typeOf(x.read()).str()));
 }
 
 Rep<Tensor> single(const Op& op, size_t input) { return reshape(op[input], {}); }
