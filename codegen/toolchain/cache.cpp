@@ -15,16 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using Clock = fs::file_time_type::clock;
 
-uint64_t limitFromEnvironment() {
-  const std::string text = environmentVariable("WICK_CACHE_MB");
-  uint32_t megabytes = 1024;
-  const char* end = text.data() + text.size();
-  const auto parsed = std::from_chars(text.data(), end, megabytes);
-  if (!text.empty() && (parsed.ec != std::errc() || parsed.ptr != end))
-    throw Error(fmt::format("WICK_CACHE_MB must be a whole number of megabytes, not '{}'", text));
-  return uint64_t{megabytes} << 20;
-}
-
 // The root may be a folder that holds other things, and those are never removed.
 bool isEntryName(const std::string& name) {
   return name.size() == CacheKey().digits().size() && name.find_first_not_of("0123456789abcdef") == std::string::npos;
@@ -85,7 +75,15 @@ fs::path Cache::usersFolder() {
   throw Error("there is no folder for the cache\n  hint: set WICK_CACHE_DIR or HOME");
 }
 
-Cache Cache::fromEnvironment() { return {usersFolder(), limitFromEnvironment()}; }
+uint64_t Cache::usersLimit() {
+  const std::string text = environmentVariable("WICK_CACHE_MB");
+  uint32_t megabytes = 1024;
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, megabytes);
+  if (!text.empty() && (parsed.ec != std::errc() || parsed.ptr != end))
+    throw Error(fmt::format("WICK_CACHE_MB must be a whole number of megabytes, not '{}'", text));
+  return uint64_t{megabytes} << 20;
+}
 
 // An entry's modification time is its last use.
 std::optional<fs::path> Cache::find(const CacheKey& key) const {

@@ -36,8 +36,11 @@ class Cache {
   /// $WICK_CACHE_DIR, $XDG_CACHE_HOME/wick or ~/.cache/wick.
   static std::filesystem::path usersFolder();
 
-  /// The cache in that folder, of $WICK_CACHE_MB megabytes.
-  static Cache fromEnvironment();
+  /// $WICK_CACHE_MB megabytes, in bytes.
+  static uint64_t usersLimit();
+
+  /// The cache in that folder, with that limit.
+  static Cache fromEnvironment() { return {usersFolder(), usersLimit()}; }
 
   /// Precompiled headers are so large that in a small cache they would be made over and over.
   bool hasRoomForHeaders() const { return limit_ >= uint64_t{512} << 20; }

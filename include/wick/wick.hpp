@@ -9,6 +9,7 @@
 #include <wick/autodiff.hpp>
 #include <wick/backends.hpp>
 #include <wick/data.hpp>
+#include <wick/jit.hpp>
 #include <wick/language.hpp>
 #include <wick/nn.hpp>
 #include <wick/onnx.hpp>

@@ -1,9 +1,11 @@
 #include <doctest/doctest.h>
 
+#include <csignal>
 #include <thread>
 #include <wick/codegen/toolchain/compiler.hpp>
 #include <wick/staging/error.hpp>
 
+#include "support/forked.hpp"
 #include "support/program.hpp"
 
 using namespace wick::core;
@@ -100,6 +102,39 @@ TEST_SUITE("toolchain") {
       writeFile(scratch / "file", "kept");
       REQUIRE(readFile(scratch / "file") == "kept");
     }
+  }
+
+  TEST_CASE("however writers race, evict and are killed, an entry is whole or absent") {
+    const TempDir folder;
+    constexpr size_t bytes = 200000;
+    const Cache cache(folder.path(), 3 * bytes, {});
+    const auto isSound = [&](char letter) {
+      const CacheKey key = keyOf({letter});
+      const Cache::Hold hold = cache.hold(key);  // which a killed writer must not keep
+      const auto entry = cache.find(key);
+      return !entry || readFile(*entry) == std::string(bytes, letter);
+    };
+    const auto writeForEver = [&] {
+      for (int i = ::getpid();; ++i) {
+        const auto letter = static_cast<char>('a' + i % 5);
+        if (!isSound(letter)) return false;
+        const TempDir scratch = cache.scratch();
+        writeFile(scratch / "file", std::string(bytes, letter));
+        cache.store(keyOf({letter}), scratch / "file");
+      }
+    };
+    for (int round = 0; round < 40; ++round) {
+      for (const pid_t writer : {forked(writeForEver), forked(writeForEver), forked(writeForEver)}) {
+        std::this_thread::sleep_for(std::chrono::microseconds(200 * round));
+        ::kill(writer, SIGKILL);
+        CHECK(statusOf(writer) == 128 + SIGKILL);
+      }
+      for (const char letter : {'a', 'b', 'c', 'd', 'e'}) CHECK(isSound(letter));
+    }
+    cache.tidy();
+    const auto entries = std::distance(fs::directory_iterator(folder / "entries"), {});
+    CHECK((entries >= 1 && entries <= 3));
+    CHECK(fs::is_empty(folder / "scratch"));
   }
 
   TEST_CASE("edits share one set of precompiled system headers") {
