@@ -104,7 +104,7 @@ void addActions(CLI::App& app, Invocation& invocation) {
   addLibraryOptions(emit, invocation.request)
       ->add_option("-o", invocation.output, "model.cpp or model.cu by default; - is the standard output")
       ->type_name("FILE");
-  emit->add_option("--depfile", invocation.depfile, "Also write a make rule that lists the snippet and its headers")
+  emit->add_option("--depfile", invocation.depfile, "Also write a make rule that lists the files that were read")
       ->type_name("FILE");
   addLibraryOptions(addAction(app, invocation, Action::build, "build", "Emit and compile"), invocation.request)
       ->add_option("-o", invocation.output, "The program to write")

@@ -31,7 +31,7 @@ Reply stage(const Request& request, const std::vector<std::string>& includeFolde
   Reply reply = ask(builder.build(), request, cache);
   if (const auto rewritten = rewritingMayHelp(reply.error) ? builder.buildRewritten() : std::nullopt)
     reply = ask(*rewritten, request, cache);
-  reply.inputs = builder.inputs();
+  for (const std::string& file : builder.inputs()) reply.inputs.push_back(file);
   if (reply.error.empty()) return reply;
   std::fprintf(stderr, "%s\n", reply.error.c_str());
   throw SnippetFailed();

@@ -54,6 +54,9 @@ has_in_llvm() { compgen -G "/usr/lib/llvm-1[6-9]/$1" || compgen -G "/usr/lib/llv
 
 has_apt() { command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; }
 
+# For what makes a .deb.
+has_if_debian() { ! has_apt || first_program "$1"; }
+
 fashion_mnist=/usr/share/datasets/fashion-mnist
 
 # Each row: the group that needs it | Debian's or Ubuntu's names for it, best first | a check that it is here.
@@ -79,6 +82,10 @@ packages=(
   "extra | libprotobuf-dev               | has_header google/protobuf/message.h"
   "data  | dataset-fashion-mnist         | test -d $fashion_mnist"
   "test  | doctest-dev                   | has_header doctest/doctest.h"
+  "test  | python3                       | first_program python3"
+  "test  | git                           | first_program git"
+  "test  | dpkg-dev                      | has_if_debian dpkg-shlibdeps"
+  "test  | file                          | has_if_debian file"
   "neon  | g++-aarch64-linux-gnu         | first_program aarch64-linux-gnu-g++"
   "neon  | qemu-user                     | first_program qemu-aarch64"
   "lint  | clang-format-16 clang-format  | versioned_program clang-format 16"

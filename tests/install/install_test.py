@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,13 @@ ROOT = HERE.parents[1]
 BUILD = Path(sys.argv.pop(1)).resolve()
 SETTINGS = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 HAS_REWRITER = (BUILD / "bin" / "wick-rewriter").exists()
+HAS_ONNX = "libprotobuf" in subprocess.check_output(["readelf", "--dynamic", BUILD / "lib" / "libwick.so"], text=True)
+MODEL = ROOT / "tests" / "onnx" / "models" / "cnn_dynamo"
+
+
+def last_bytes(tensor: str, count: int) -> bytes:
+    """The elements of one of the model's reference tensors, which end its file."""
+    return (MODEL / "test_data_set_0" / tensor).read_bytes()[-count:]
 
 
 class Outside(unittest.TestCase):
@@ -29,6 +37,8 @@ class Outside(unittest.TestCase):
         self.environment = {**os.environ, "WICK_CACHE_DIR": str(self.folder / "cache")}
         shutil.copytree(HERE / "project", self.project)
         shutil.copy(ROOT / "examples" / "mnist_cnn.cpp", self.project)
+        for file in MODEL.glob("model.onnx*") if HAS_ONNX else []:
+            shutil.copy(file, self.project)
         (self.project / "more headers").mkdir()
         self.set_factor(2)
 
@@ -58,10 +68,14 @@ class Outside(unittest.TestCase):
         self.assertLess(second, first / 2)
         self.assertGreater(float(re.findall(r"accuracy (\S+)%", output)[-1]), 90)
 
-    def package(self, generator: str, ending: str) -> Path:
-        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.folder / "packages")
+    def package(self, generator: str, ending: str, *options: str) -> Path:
+        config = BUILD / "CPackConfig.cmake"
+        self.call("cpack", "--config", config, "-G", generator, "-B", self.folder / "packages", *options)
         (package,) = (self.folder / "packages").glob(f"wick*{ending}")
         return package
+
+    def dependencies(self, deb: Path) -> set[str]:
+        return {each.split()[0] for each in self.call("dpkg-deb", "--field", deb, "Depends").split(",")}
 
     def check_alone(self, prefix: Path) -> None:
         """Nothing that runs or is compiled leads back to where Wick was built."""
@@ -79,9 +93,8 @@ class Packages(Outside):
         self.call("tar", "-xf", self.package("TGZ", ".tar.gz"))
         (unpacked,) = self.folder.glob("wick-*")
         if shutil.which("dpkg-shlibdeps"):
-            deb = self.package("DEB", ".deb")
-            depends = {each.split()[0] for each in self.call("dpkg-deb", "--field", deb, "Depends").split(",")}
-            self.assertLessEqual({"g++", "libboost-dev", "libopenblas-openmp-dev", "zlib1g-dev", "libxxhash0"}, depends)
+            deb = self.package("DEB", ".deb", "-D", "CPACK_DEBIAN_PACKAGE_SHLIBDEPS=OFF")  # which is slow
+            self.assertLessEqual({"g++", "libboost-dev", "libopenblas-openmp-dev"}, self.dependencies(deb))
             self.call("dpkg-deb", "-x", deb, "deb")
             self.call("diff", "-r", unpacked, "deb/usr")  # so what follows holds for both
             unpacked = self.folder / "deb" / "usr"
@@ -90,28 +103,41 @@ class Packages(Outside):
 
         self.configure(f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         self.check_training()
-        self.assertNotIn(f"{ROOT}/", self.call("ninja", "-C", self.build, "-t", "deps", "train.wick/train.cpp"))
+        read = (self.build / "train.wick" / "train.cpp.d").read_text().replace("\\ ", " ")
+        self.assertIn(f"{prefix}/include/wick/wick.hpp", read)
+        self.assertNotIn(f"{ROOT}/", read)
         self.check_flags("train")
+        self.make("jitted")
+        self.assertEqual(self.call(self.build / "jitted"), "14\n")
         if HAS_REWRITER:
-            self.check_library()
+            self.assertIn("native::", self.call(prefix / "bin" / "wick", "rewrite", self.project / "scale.cpp"))
+        if HAS_ONNX:
+            self.check_imported_library()
 
     def check_flags(self, name: str) -> None:
         """CMake compiles an emitted source with the flags of its first line."""
         source = self.build / f"{name}.wick" / f"{name}.cpp"
         asked = {word for word in source.read_text().partition("\n")[0].split() if re.match(r"-[fmO]|-std", word)}
+        if "clang" in SETTINGS["CMAKE_CXX_COMPILER"]:
+            asked.discard("-fwhole-program")
         commands = json.loads((self.build / "compile_commands.json").read_text())
         (command,) = (each["command"] for each in commands if each["file"] == str(source))
         self.assertGreater(len(asked), 4)
         self.assertLessEqual(asked, set(command.split()))
 
-    def check_library(self) -> None:
-        self.make("caller")
-        self.assertEqual(self.call(self.build / "caller"), "2.5 4.5\n")
-        self.check_flags("scale")
-        self.assertIn("no work to do", self.make("caller"))
-        self.set_factor(3)
-        self.make("caller")
-        self.assertEqual(self.call(self.build / "caller"), "3.5 6.5\n")
+    def check_imported_library(self) -> None:
+        """It gives PyTorch's scores, and is emitted again when the model's sidecar changes."""
+        self.make("classify")
+        self.check_flags("net")
+        self.call("cmake", "--install", self.build, "--prefix", "product")
+        self.assertTrue((self.folder / "product" / "include" / "net.h").exists())
+        (self.folder / "images").write_bytes(last_bytes("input_0.pb", 256))
+        scores = self.call(self.build / "classify", "product/share/net.safetensors", "images").split()
+        for score, expected in zip(scores, struct.unpack("6f", last_bytes("output_0.pb", 24)), strict=True):
+            self.assertAlmostEqual(float(score), expected, delta=1e-5)
+        self.assertIn("no work to do", self.make("classify"))
+        (self.project / "model.onnx.data").touch()
+        self.assertIn("Staging net", self.make("net.wick/net.cpp"))
 
 
 class FromGit(Outside):
@@ -152,6 +178,10 @@ class Slow(FromGit):
         self.check_alone(self.folder / name)
         return self.folder / name
 
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "there is no .deb without Debian's tools")
+    def test_the_deb_depends_on_the_shared_libraries(self) -> None:
+        self.assertLessEqual({"libstdc++6", "libxxhash0"}, self.dependencies(self.package("DEB", ".deb")))
+
     def test_from_git_with_nothing_reused(self) -> None:
         self.configure_from_git("-DWICK_REWRITER=OFF", "-DCMAKE_BUILD_TYPE=None")
         self.check_training()
@@ -161,13 +191,16 @@ class Slow(FromGit):
         cuda = [f"-DCMAKE_CUDA_COMPILER={nvcc}"] if (nvcc := shutil.which("nvcc")) else []
         self.configure(f"-DCMAKE_PREFIX_PATH={self.install('prefix')}", *cuda, generator="Unix Makefiles")
         self.make("all")
-        self.assertEqual(self.call(self.build / "jitted"), "14\n")
         self.assertIn(" T sq_run\n", self.call("nm", "-D", self.build / "libsquares.so"))
         if cuda:
             self.assertIn("--epochs", self.call(self.build / "train_cuda", "--help"))
+        if HAS_ONNX:
+            self.assertTrue((self.build / "net_program.safetensors").exists())
+        self.assertEqual(self.call(self.build / "scaled"), "2.5 4.5\n")
+        self.assertNotIn("Staging", self.make("all"))
         self.set_factor(3)
-        self.make("caller")
-        self.assertEqual(self.call(self.build / "caller"), "3.5 6.5\n")
+        self.make("scaled")
+        self.assertEqual(self.call(self.build / "scaled"), "3.5 6.5\n")
 
     @unittest.skipUnless(HAS_REWRITER, "the snippet has native control flow")
     def test_precompiled_headers_follow_a_move_and_a_change(self) -> None:

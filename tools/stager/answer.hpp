@@ -7,6 +7,7 @@
 #include <wick/codegen/generate.hpp>
 #include <wick/codegen/view/explain.hpp>
 #include <wick/codegen/view/picture.hpp>
+#include <wick/staging/imported_files.hpp>
 #include <wick/tools/stager/protocol.hpp>
 
 namespace wick::core::tools {
@@ -33,6 +34,7 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   options.fileName = request.fileName;
   options.passes = request.passes;
   if (request.library) options.library = libraryOptionsOf(request);
+  if (!request.weightsFile.empty()) noteImportedFile(request.weightsFile);
   for (const std::string& setting : request.settings) {
     const size_t equals = setting.find('=');
     options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
@@ -48,7 +50,7 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   if (request.stats) return {.text = statistics(snippet, backend, options, request.passes)};
   if (request.graph) return {.text = graphText(snippet, options, request.passes)};
   auto [text, command, header, weights] = generateSource(snippet, backend, options);
-  return {std::move(text), std::move(command), {}, std::move(header), std::move(weights)};
+  return {std::move(text), std::move(command), {}, std::move(header), std::move(weights), importedFiles()};
 }
 
 }  // namespace wick::core::tools

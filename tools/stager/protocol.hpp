@@ -94,7 +94,7 @@ struct Reply {
   CompileCommand command{};
   std::string error{};
   std::string header{}, weights{};    ///< As in `Source`.
-  std::vector<std::string> inputs{};  ///< The files that the stager was compiled from, which the command adds.
+  std::vector<std::string> inputs{};  ///< The files that staging imported, and those of the stager.
 
   /// Writes it into the folder.
   void save(const std::filesystem::path& folder) const {
@@ -103,6 +103,7 @@ struct Reply {
     writeFile(folder / "weights", weights);
     writeList(folder / "flags", command.flags);
     writeList(folder / "libraries", command.libraries);
+    writeList(folder / "inputs", inputs);
     writeList(folder / "reply", {command.compiler, error});
   }
 
@@ -114,7 +115,8 @@ struct Reply {
                  .command = {fields.at(0), readList(folder / "flags"), readList(folder / "libraries")},
                  .error = fields.at(1),
                  .header = readFile(folder / "header"),
-                 .weights = readFile(folder / "weights")};
+                 .weights = readFile(folder / "weights"),
+                 .inputs = readList(folder / "inputs")};
   }
 };
 

@@ -1,6 +1,7 @@
 #include <wick/runtime/io/npy.hpp>
 #include <wick/runtime/io/npy_writer.hpp>
 #include <wick/staging/graph/text.hpp>
+#include <wick/staging/imported_files.hpp>
 #include <wick/tensor/onnx/proto/files.hpp>
 #include <wick/tensor/onnx/proto/wire.hpp>
 
@@ -43,6 +44,7 @@ class SidecarReader {
     std::shared_ptr<const std::string>& bytes = parts_[{path, part.offset, part.length}];
     if (bytes) return bytes;
     rt::StoredFile file(path);
+    noteImportedFile(model_.parent_path() / part.location);
     refuseLfsPointer(file, subject);
     if (part.offset > file.size() || part.length > file.size() - part.offset)
       throw Error(fmt::format("{} is truncated: it has {} bytes, and a tensor needs {} from offset {}", subject,
@@ -77,6 +79,7 @@ template <class Message>
 Message readMessage(const std::string& path, Message decode(std::string_view, const ReadSidecar&)) {
   try {
     rt::StoredFile file(path);
+    noteImportedFile(path);
     refuseLfsPointer(file, "this");
     if (file.size() == 0) throw Error("the file is empty");
     if (file.size() > INT32_MAX)

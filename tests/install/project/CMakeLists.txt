@@ -1,4 +1,4 @@
-# A user's project. install_test.py copies it out of the checkout, together with examples/mnist_cnn.cpp.
+# A user's project. install_test.py copies it out of the checkout, together with the two networks.
 cmake_minimum_required(VERSION 3.22)
 project(Product LANGUAGES C CXX)
 
@@ -13,10 +13,20 @@ endif()
 wick_add_model(train mnist_cnn.cpp)
 
 wick_add_model(scale scale.cpp LIBRARY SETTINGS offset=0.5 INCLUDE_DIRECTORIES "more headers" OPTIONS --no-blas)
-add_executable(caller caller.c)
-target_link_libraries(caller PRIVATE scale)
-
 wick_add_model(squares squares.wir LIBRARY SHARED PREFIX sq)
+wick_add_model(static_squares squares.wir LIBRARY)
+add_executable(scaled scaled.c)
+target_link_libraries(scaled PRIVATE scale squares -Wl,--whole-archive static_squares -Wl,--no-whole-archive)
+
+if(EXISTS "${PROJECT_SOURCE_DIR}/model.onnx")
+  wick_add_model(net model.onnx LIBRARY)
+  add_executable(classify classify.c)
+  target_link_libraries(classify PRIVATE net)
+  install(TARGETS net)
+  install(FILES "$<TARGET_PROPERTY:net,WICK_WEIGHTS>" DESTINATION share)
+
+  wick_add_model(net_program model.onnx)
+endif()
 
 add_executable(jitted jitted.cpp)
 target_link_libraries(jitted PRIVATE Wick::wick)
