@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <wick/staging/error.hpp>
 #include <wick/tools/command_line.hpp>
 #include <wick/tools/imported.hpp>
@@ -24,11 +25,6 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   command->callback([&invocation, action] { invocation.action = action; });
   command->add_option("SRC", request.source,
                       "A C++ file that defines void snippet(), a model (.onnx) or graph text (.wir)");
-  command->add_option("--backend", request.backend, "cpu (the default) or cuda")->type_name("NAME");
-  command->add_option("-O", request.optimize, "-O0 turns the optimisation passes off")->type_name("0|1");
-  command->add_flag_callback(
-      "--no-blas", [&request] { request.blas = false; }, "Do not use OpenBLAS");
-  command->add_flag("--tf32", request.tf32, "With CUDA, products and convolutions may round float32 to TF32");
   command->add_option("--set", request.settings, "Give a setting<T>() its value; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
@@ -40,7 +36,15 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   command->add_option("--input", invocation.inputs, "The npy file for a function's parameter; may be repeated")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
-  if (action == Action::opt || action == Action::graph || action == Action::explain) return command;
+  if (action == Action::exportOnnx) return command;
+  command->add_option("--backend", request.backend, "cpu (the default) or cuda")->type_name("NAME");
+  command->add_option("-O", request.optimize, "-O0 turns the optimisation passes off")->type_name("0|1");
+  command->add_flag_callback(
+      "--no-blas", [&request] { request.blas = false; }, "Do not use OpenBLAS");
+  command->add_flag("--tf32", request.tf32, "With CUDA, products and convolutions may round float32 to TF32");
+  if (action == Action::opt || action == Action::graph || action == Action::explain || action == Action::verify ||
+      action == Action::bench)
+    return command;
   command->add_flag("--check-nan", request.checkNan, "The program stops at the first op that gives a NaN");
   command->add_flag("--profile", request.profile, "The program ends with its time by kernel and by line");
   return command;
@@ -54,6 +58,13 @@ CLI::Option* addPasses(CLI::App& command, Request& request) {
       ->type_name("A,B");
 }
 
+CLI::Option* addBuckets(CLI::App& command, Request& request) {
+  return command
+      .add_option("--buckets", request.buckets, "Make code for a size up to each of these bounds; may be repeated")
+      ->type_name("NAME=A,B")
+      ->allow_extra_args(false);
+}
+
 CLI::App* addLibraryOptions(CLI::App* command, Request& request) {
   CLI::Option* library = command->add_flag("--library", request.library, "Make a library with a C header, and no main");
   command->add_option("--prefix", request.prefix, "What the header's names start with; by default, the output's name")
@@ -64,10 +75,7 @@ CLI::App* addLibraryOptions(CLI::App* command, Request& request) {
   command->add_option("--weights", request.weightsFile, "The safetensors file to embed")
       ->type_name("FILE")
       ->needs(embed);
-  command->add_option("--buckets", request.buckets, "Make code for a size up to each of these bounds; may be repeated")
-      ->type_name("NAME=A,B")
-      ->allow_extra_args(false)
-      ->needs(library);
+  addBuckets(*command, request)->needs(library);
   return command;
 }
 
@@ -99,6 +107,40 @@ void addViews(CLI::App& app, Invocation& invocation) {
   addPasses(*explain, invocation.request);
 }
 
+CLI::App* addEntryOptions(CLI::App* command, Request& request) {
+  command->add_option("--entry", request.entryPoint, "The entry point, if there are several")->type_name("NAME");
+  command->add_option("--weights", request.weightsFile, "The safetensors file of its weights")->type_name("FILE");
+  return command;
+}
+
+void addShipping(CLI::App& app, Invocation& invocation) {
+  Request& request = invocation.request;
+  const auto add = [&](Action action, const char* name, const char* description) {
+    return addEntryOptions(addAction(app, invocation, action, name, description), request);
+  };
+  add(Action::exportOnnx, "export", "Write an entry point as an ONNX model")
+      ->add_option("-o", invocation.output, "model.onnx by default")
+      ->type_name("FILE");
+
+  CLI::App* verify = add(Action::verify, "verify", "Compare the library's outputs with reference files");
+  auto& [expected, folder, rtol, atol] = invocation.verification;
+  verify->add_option("--expect", expected, "The reference for an output; may be repeated")
+      ->type_name("NAME=FILE")
+      ->allow_extra_args(false);
+  verify->add_option("--data", folder, "A folder with input_0.npy, ... and output_0.npy, ..., or .pb files")
+      ->type_name("DIR");
+  verify->add_option("--rtol", rtol, "The relative tolerance, 1e-4 by default");
+  verify->add_option("--atol", atol, "The absolute tolerance, 1e-5 by default");
+  addBuckets(*verify, request);
+
+  CLI::App* bench = add(Action::bench, "bench", "Time the library's calls");
+  bench->add_option("--size", invocation.timing.sizes, "A named size of the inputs, 1 by default; may be repeated")
+      ->type_name("NAME=N")
+      ->allow_extra_args(false);
+  bench->add_option("--seconds", invocation.timing.seconds, "How long to measure, 2 by default");
+  addBuckets(*bench, request);
+}
+
 void addActions(CLI::App& app, Invocation& invocation) {
   CLI::App* emit = addAction(app, invocation, Action::emit, "emit", "Write the standalone source");
   addLibraryOptions(emit, invocation.request)
@@ -119,6 +161,7 @@ void addActions(CLI::App& app, Invocation& invocation) {
   opt->add_flag("--stats", invocation.request.stats, "Print its kernels, FLOPs and arena bytes instead");
   addPasses(*opt, invocation.request);
   addViews(app, invocation);
+  addShipping(app, invocation);
   CLI::App* rewrite = app.add_subcommand("rewrite", "Print the snippet with its native control flow rewritten");
   rewrite->callback([&invocation] { invocation.action = Action::rewrite; });
   rewrite->add_option("SRC", invocation.request.source, "A C++ file that defines void snippet()");
@@ -159,6 +202,7 @@ void chooseBackendAndOutput(Invocation& invocation) {
     refuse("-o must name the program's file");
   if (invocation.action == Action::opt) output = "-";
   if (invocation.action == Action::explain && output.empty()) output = "page.html";
+  if (invocation.action == Action::exportOnnx && output.empty()) output = "model.onnx";
   if (invocation.action == Action::graph) {
     if (output.empty()) output = "graph.svg";
     invocation.request.drawing.format = pictureFormat(output);
@@ -178,23 +222,42 @@ std::string prefixFor(const Invocation& invocation) {
   return name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ? "model" : name;
 }
 
+bool isBound(const std::string& word) {
+  return !word.empty() && word.size() <= 18 && word.find_first_not_of("0123456789") == std::string::npos;
+}
+
 void checkBuckets(const std::string& text) {
   const size_t equals = text.rfind('=');
-  const auto isBound = [](const std::string& word) {
-    return !word.empty() && word.size() <= 18 && word.find_first_not_of("0123456789") == std::string::npos;
-  };
   if (equals == 0 || equals == std::string::npos ||
       !std::ranges::all_of(CLI::detail::split(text.substr(equals + 1), ','), isBound))
     refuse("--buckets takes a size's name and bounds, as in length=16,64,256, not '" + text + "'");
+}
+
+void checkFilePairs(const std::string& option, const std::vector<std::string>& pairs) {
+  for (const std::string& pair : pairs)
+    if (const size_t equals = pair.find('='); equals == 0 || equals == std::string::npos || equals + 1 == pair.size())
+      refuse(option + " takes NAME=FILE, not '" + pair + "'");
+}
+
+void checkVerificationAndTiming(const Invocation& invocation) {
+  const auto& [expected, folder, rtol, atol] = invocation.verification;
+  checkFilePairs("--expect", expected);
+  std::error_code absent;
+  if (!folder.empty() && !fs::is_directory(folder, absent))
+    throw Error("--data " + folder + ": there is no such folder");
+  for (const double number : {rtol, atol, invocation.timing.seconds})
+    if (!std::isfinite(number) || number < 0) refuse("--rtol, --atol and --seconds take numbers from 0 up");
+  for (const std::string& size : invocation.timing.sizes)
+    if (size.find('=') == std::string::npos || !isBound(splitAtEquals(size).second))
+      refuse("--size takes a size's name and a number, as in batch=8, not '" + size + "'");
 }
 
 void checkValues(const Invocation& invocation) {
   for (const std::string& setting : invocation.request.settings)
     if (setting.starts_with('=') || setting.find('=') == std::string::npos)
       refuse("--set takes NAME=VALUE, not '" + setting + "'");
-  for (const std::string& input : invocation.inputs)
-    if (const size_t equals = input.find('='); equals == 0 || equals == std::string::npos || equals + 1 == input.size())
-      refuse("--input takes NAME=FILE, not '" + input + "'");
+  checkFilePairs("--input", invocation.inputs);
+  checkVerificationAndTiming(invocation);
   std::ranges::for_each(invocation.request.buckets, checkBuckets);
   if (invocation.outputFolder == "") refuse("--output-dir must name a folder");
   if (invocation.callsFunction() && !isImported(invocation.request.source))
@@ -232,10 +295,13 @@ std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words
   } catch (const CLI::ParseError& error) {
     refuse(error.what());
   }
-  if (app.get_subcommands().empty()) refuse("name a subcommand: emit, build, run, opt, graph, explain or rewrite");
+  if (app.get_subcommands().empty())
+    refuse("name a subcommand: emit, build, run, opt, graph, explain, rewrite, export, verify or bench");
 
   invocation.request.graph = invocation.action == Action::opt || invocation.action == Action::graph;
   invocation.request.page = invocation.action == Action::explain;
+  invocation.request.onnx = invocation.action == Action::exportOnnx;
+  if (invocation.callsLibrary()) invocation.request.library = true;
   takeTrailingWords(invocation, {separator == words.end() ? separator : separator + 1, words.end()});
   chooseBackendAndOutput(invocation);
   if (invocation.request.prefix.empty()) invocation.request.prefix = prefixFor(invocation);

@@ -8,7 +8,7 @@
 namespace wick::core::tools {
 
 /// The subcommands.
-enum class Action { emit, build, run, opt, graph, explain, rewrite };
+enum class Action { emit, build, run, opt, graph, explain, rewrite, exportOnnx, verify, bench };
 
 /// A command line, checked and with its defaults filled in.
 struct Invocation {
@@ -23,8 +23,28 @@ struct Invocation {
   std::optional<std::string> outputFolder;
   std::vector<std::string> gradients;
 
-  bool callsFunction() const { return !inputs.empty() || outputFolder || !gradients.empty(); }
+  struct Verification {
+    std::vector<std::string> expected;  ///< Each is "name=file".
+    std::string folder;
+    double rtol = 1e-4, atol = 1e-5;
+  } verification;
+
+  struct Timing {
+    std::vector<std::string> sizes;  ///< Each is "name=number".
+    double seconds = 2;
+  } timing;
+
+  /// Whether the command loads the source's library and calls it.
+  bool callsLibrary() const { return action == Action::verify || action == Action::bench; }
+  /// Whether it has options that only a function takes.
+  bool callsFunction() const { return (!inputs.empty() && !callsLibrary()) || outputFolder || !gradients.empty(); }
 };
+
+/// The two parts of "name=value".
+inline std::pair<std::string, std::string> splitAtEquals(const std::string& pair) {
+  const size_t equals = pair.find('=');
+  return {pair.substr(0, equals), pair.substr(equals + 1)};
+}
 
 /// Reads the words after `wick`. Returns nothing once it has answered --help or --version; throws a wick::Error if
 /// they make no sense.

@@ -8,6 +8,7 @@
 #include <wick/tools/imported.hpp>
 #include <wick/tools/stage.hpp>
 #include <wick/tools/stager/answer.hpp>
+#include <wick/tools/verify.hpp>
 
 namespace wick::core::tools {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 std::vector<std::string> flagsForCall(const FileFunction& function, const Invocation& invocation) {
   std::vector<std::string> flags(function.parameters.size());
   for (const std::string& input : invocation.inputs) {
-    const std::string name = input.substr(0, input.find('='));
+    const std::string name = splitAtEquals(input).first;
     std::string& flag = flags[function.position(name, "--input")];
     if (!flag.empty()) throw Error(function.line, "--input: " + quote(name) + " is given twice");
     flag = "--" + inputFlag(name) + input.substr(name.size());
@@ -51,8 +52,10 @@ GraphFile readSource(const Invocation& invocation, ReadFor purpose) {
   const std::string& source = invocation.request.source;
   if (endingOf(source) == ".onnx") {
     onnx::CallOptions call{.gradients = invocation.gradients};
-    for (const std::string& input : invocation.inputs)
-      call.inputs.emplace(input.substr(0, input.find('=')), input.substr(input.find('=') + 1));
+    for (const std::string& input : invocation.inputs) call.inputs.insert(splitAtEquals(input));
+    if (!invocation.verification.folder.empty())
+      for (const std::string& input : filesInData(invocation, "input", onnx::inputNamesOf(source)))
+        call.inputs.insert(splitAtEquals(input));
     return onnx::readFunction(source, call);
   }
   GraphFile file = readGraphText(readFile(source), source, purpose);
@@ -77,9 +80,9 @@ Reply answerForFile(const Invocation& invocation, std::vector<std::string>& prog
     programArguments.insert(programArguments.begin(), flags.begin(), flags.end());
   }
   return answer(request,
-                prints            ? definitionOf(function)
-                : request.library ? libraryOf(function)
-                                  : programOf(function),
+                prints                            ? definitionOf(function)
+                : request.library || request.onnx ? libraryOf(function)
+                                                  : programOf(function),
                 false);
 }
 

@@ -8,10 +8,12 @@
 #include <wick/codegen/toolchain/process.hpp>
 #include <wick/codegen/view/picture.hpp>
 #include <wick/staging/error.hpp>
+#include <wick/tools/bench.hpp>
 #include <wick/tools/command_line.hpp>
 #include <wick/tools/imported.hpp>
 #include <wick/tools/rewrite.hpp>
 #include <wick/tools/stage.hpp>
+#include <wick/tools/verify.hpp>
 
 namespace wick::core::tools {
 namespace {
@@ -40,11 +42,14 @@ void writeDepfile(const Invocation& invocation, std::vector<std::string> inputs)
   writeFile(invocation.depfile, formatDepfile(invocation.output, inputs));
 }
 
-void perform(const Invocation& invocation) {
+/// Says whether all went well.
+bool perform(const Invocation& invocation) {
   if (invocation.action == Action::graph && invocation.request.drawing.format != "dot") view::requireGraphviz();
   const Cache cache = Cache::fromEnvironment();
-  if (invocation.action == Action::rewrite)
-    return writeText("-", rewrittenText({invocation.request.source, invocation.includeFolders}, cache));
+  if (invocation.action == Action::rewrite) {
+    writeText("-", rewrittenText({invocation.request.source, invocation.includeFolders}, cache));
+    return true;
+  }
   std::vector<std::string> arguments = invocation.programArguments;
   const Reply reply = isImported(invocation.request.source)
                           ? stageImported(invocation, arguments)
@@ -55,6 +60,7 @@ void perform(const Invocation& invocation) {
     case Action::graph:
     case Action::explain:
     case Action::rewrite:
+    case Action::exportOnnx:
       writeText(invocation.output, reply.text);
       writeCompanions(invocation, reply);
       if (!invocation.depfile.empty()) writeDepfile(invocation, reply.inputs);
@@ -63,6 +69,13 @@ void perform(const Invocation& invocation) {
       writeFile(invocation.output, readFile(compileProgram(reply.text, reply.command, cache)), FileKind::program);
       writeCompanions(invocation, reply);
       break;
+    case Action::verify:
+    case Action::bench: {
+      EntryCall entry(invocation, reply, cache);
+      if (invocation.action == Action::verify) return verify(invocation, entry);
+      bench(invocation, entry);
+      break;
+    }
     case Action::run: {
       const std::filesystem::path program = compileProgram(reply.text, reply.command, cache, true);
       if (!reply.weights.empty())
@@ -72,6 +85,7 @@ void perform(const Invocation& invocation) {
       becomeProgram(program, arguments);
     }
   }
+  return true;
 }
 
 }  // namespace
@@ -80,8 +94,8 @@ void perform(const Invocation& invocation) {
 int main(int argc, char** argv) {
   using namespace wick::core::tools;
   try {
-    if (const auto invocation = parseCommandLine({argv + 1, argv + argc})) perform(*invocation);
-    return EXIT_SUCCESS;
+    const auto invocation = parseCommandLine({argv + 1, argv + argc});
+    return !invocation || perform(*invocation) ? EXIT_SUCCESS : EXIT_FAILURE;
   } catch (const SnippetFailed&) {
     return EXIT_FAILURE;
   } catch (const std::exception& error) {

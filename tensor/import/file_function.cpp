@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace wick::core {
 namespace {
@@ -76,6 +77,15 @@ Value readArgument(const FileFunction::Parameter& parameter, NamedSizes& sizes, 
   return moveTo(withShape(stored, shape), parameter.placement);
 }
 
+/// The file's own names, unless one of them stands twice or for a parameter too.
+std::vector<std::string> outputNamesOf(const FileFunction& function) {
+  std::vector<std::string> names = function.results;
+  std::ranges::copy(function.outputNames, names.begin());
+  std::set<std::string> distinct(names.begin(), names.end());
+  for (const FileFunction::Parameter& parameter : function.parameters) distinct.insert(parameter.name);
+  return distinct.size() == names.size() + function.parameters.size() ? names : function.results;
+}
+
 }  // namespace
 
 size_t FileFunction::position(const std::string& name, std::string_view option) const {
@@ -133,7 +143,7 @@ Snippet libraryOf(FileFunction function) {
       const OpScope scope(Origin{function.line, "function"});
       return function.body(arguments);
     };
-    detail::stageEntryPoint({"run", function.parameters, function.results}, body, function.line);
+    detail::stageEntryPoint({"run", function.parameters, outputNamesOf(function)}, body, function.line);
   };
 }
 

@@ -21,6 +21,7 @@ struct FileFunction {
   std::vector<std::string> results;  ///< The name of each one's file, without ".npy".
   /// Stages it. The arguments have the parameters' types, and sizes of one name are spelled alike.
   std::function<std::vector<Value>(const std::vector<Value>& arguments)> body;
+  std::vector<std::string> outputNames = {};  ///< What the file calls its first results, if it names them.
 
   /// The position of a parameter. If there is none of that name, the Error says that `option` asked for it.
   size_t position(const std::string& name, std::string_view option) const;

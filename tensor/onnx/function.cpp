@@ -19,14 +19,6 @@ namespace {
 using BoundInputs = std::map<std::string, proto::Tensor>;
 using FileParameter = FileFunction::Parameter;
 
-proto::Tensor readInputFile(const std::string& path, DType dtype) {
-  if (!path.ends_with(".pb")) return proto::readNpy(path, dtype);
-  proto::Tensor tensor = proto::readTensor(path);
-  if (tensor.type.dtype() != dtype)
-    throw Error(fmt::format("{} holds {}, but the model takes {}", path, tensor.type.name(), dtype.name()));
-  return tensor;
-}
-
 FileParameter parameterFor(const std::string& name, DType dtype, std::vector<FileFunction::Extent> shape) {
   for (size_t axis = 0; axis < shape.size(); ++axis)
     if (shape[axis] == FileFunction::Extent("")) shape[axis] = fmt::format("{}_size_{}", name, axis);
@@ -47,7 +39,7 @@ FileParameter declaredInput(const ModelFile& file, const proto::ValueInfo& input
   if (!input.shape) {
     if (!options.inputs.contains(input.name))
       refuse("has no declared rank", fmt::format("fix its shape with --input {}=FILE.npy", printable(input.name)));
-    return parameterLike(input.name, readInputFile(options.inputs.at(input.name), dtype));
+    return parameterLike(input.name, proto::readArray(options.inputs.at(input.name), dtype));
   }
   proto::Tensor smallest{input.name};
   for (const auto& size : *input.shape) smallest.shape.push_back(size.index() == 0 ? std::get<int64_t>(size) : 1);
@@ -98,7 +90,7 @@ bool bindMore(const FileFunction& function, const Undecided& undecided, const Ca
       const FileParameter& parameter = function.parameters[function.position(name, "--input")];
       if (parameter.dtype.isFloating() != floating || !options.inputs.contains(name)) continue;
       if (std::ranges::count(options.gradients, name) > 0) continue;
-      proto::Tensor tensor = readInputFile(options.inputs.at(name), parameter.dtype);
+      proto::Tensor tensor = proto::readArray(options.inputs.at(name), parameter.dtype);
       if (tensor.shape.size() != parameter.shape.size())
         throw Error(function.line, fmt::format("the input {} must have rank {}", quote(name), parameter.shape.size()));
       if (tensor.count() <= mostFollowed) bound[name] = std::move(tensor);
@@ -110,6 +102,14 @@ bool bindMore(const FileFunction& function, const Undecided& undecided, const Ca
 
 }  // namespace
 
+std::vector<std::string> inputNamesOf(const std::string& path) {
+  const ModelFile file(path);
+  std::vector<std::string> names;
+  for (const proto::ValueInfo& input : file.graph().inputs)
+    if (file.initializer(input.name) == nullptr) names.push_back(input.name);
+  return names;
+}
+
 FileFunction readFunction(const std::string& path, const CallOptions& options) {
   const auto file = std::make_shared<const ModelFile>(path);
   FileFunction function{file->line(), {}, {}, {}};
@@ -117,7 +117,10 @@ FileFunction readFunction(const std::string& path, const CallOptions& options) {
     if (file->initializer(input.name) == nullptr || options.inputs.contains(input.name))
       function.parameters.push_back(declaredInput(*file, input, options));
   for (const auto& input : options.inputs) function.position(input.first, "--input");
-  for (size_t i = 0; i < file->graph().outputs.size(); ++i) function.results.push_back(fmt::format("output_{}", i));
+  for (const proto::ValueInfo& output : file->graph().outputs) {
+    function.results.push_back(fmt::format("output_{}", function.results.size()));
+    function.outputNames.push_back(output.name);
+  }
 
   // An initializer is a parameter for as long as it takes to add its gradient.
   std::vector<const proto::Tensor*> weights;

@@ -18,4 +18,7 @@ struct CallOptions {
 /// Reads a model as a function of its inputs. One that has an initializer is a parameter only if it is given a file.
 FileFunction readFunction(const std::string& path, const CallOptions& options = {});
 
+/// The inputs that have no initializer, in order.
+std::vector<std::string> inputNamesOf(const std::string& path);
+
 }  // namespace wick::core::onnx

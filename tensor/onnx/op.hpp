@@ -26,6 +26,8 @@ class Op {
   virtual Rep<Tensor> operator[](size_t input) const = 0;
   /// Whether an input's elements are known while staging.
   virtual bool isKnown(size_t input) const = 0;
+  /// Whether they are known at least as expressions over the program's sizes.
+  virtual bool isFollowed(size_t input) const = 0;
   /// The elements of an input that decides a rank or an axis, and so must be known while staging.
   virtual std::vector<int64_t> knownIntegers(size_t input) const = 0;
   virtual std::vector<double> knownReals(size_t input) const = 0;

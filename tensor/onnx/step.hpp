@@ -43,6 +43,7 @@ class Step final : public Op {
   bool has(size_t input) const override { return input < inputs_.size() && inputs_[input].kind != Datum::Kind::absent; }
   Rep<Tensor> operator[](size_t input) const override { return tensor(input).staged(); }
   bool isKnown(size_t input) const override { return tensor(input).isConstant(); }
+  bool isFollowed(size_t input) const override { return tensor(input).elements.has_value(); }
   std::vector<int64_t> knownIntegers(size_t input) const override;
   std::vector<double> knownReals(size_t input) const override;
   Shape sizes(size_t input) const override;

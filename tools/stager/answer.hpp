@@ -8,6 +8,8 @@
 #include <wick/codegen/view/explain.hpp>
 #include <wick/codegen/view/picture.hpp>
 #include <wick/staging/imported_files.hpp>
+#include <wick/staging/entry_signatures.hpp>
+#include <wick/tensor/onnx/export/export.hpp>
 #include <wick/tools/stager/protocol.hpp>
 
 namespace wick::core::tools {
@@ -39,6 +41,9 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
     const size_t equals = setting.find('=');
     options.settings[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
+  if (request.onnx)
+    return {.text =
+                onnx::exportModel(core::stage(snippet, {options.settings}), {request.entryPoint, request.weightsFile})};
   const BackendCuda cuda{{.tf32 = request.tf32}};
   const BackendCpu cpu{{.blas = request.blas}};
   const Backend& backend = request.backend == "cuda" ? static_cast<const Backend&>(cuda) : cpu;
@@ -49,8 +54,16 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   }
   if (request.stats) return {.text = statistics(snippet, backend, options, request.passes)};
   if (request.graph) return {.text = graphText(snippet, options, request.passes)};
-  auto [text, command, header, weights] = generateSource(snippet, backend, options);
-  return {std::move(text), std::move(command), {}, std::move(header), std::move(weights), importedFiles()};
+  Reply reply;
+  const auto notingEntryPoints = [&] {
+    snippet();
+    reply.entryPoints = wordsOfSignatures(entryPointsOf(Trace::current().graph()));
+  };
+  auto [text, command, header, weights] = generateSource(notingEntryPoints, backend, options);
+  reply.text = std::move(text), reply.command = std::move(command);
+  reply.header = std::move(header), reply.weights = std::move(weights);
+  reply.inputs = importedFiles();
+  return reply;
 }
 
 }  // namespace wick::core::tools

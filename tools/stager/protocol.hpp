@@ -36,6 +36,9 @@ struct Request {
   std::string weightsFile;
   std::vector<std::string> buckets;  ///< Each is "name=bound,bound,...".
 
+  bool onnx = false;  ///< An ONNX model, and not a program's source. It holds `weightsFile`.
+  std::string entryPoint;
+
   /// With `graph`, and a format: a picture instead.
   struct Drawing {
     std::string format;
@@ -47,12 +50,27 @@ struct Request {
 
   /// Writes it into the folder.
   void save(const std::filesystem::path& folder) const {
-    writeList(folder / "request",
-              {source, graph ? "graph" : "", backend, optimize ? "optimize" : "", blas ? "blas" : "", fileName,
-               checkNan ? "check-nan" : "", profile ? "profile" : "", tf32 ? "tf32" : "", stats ? "stats" : "",
-               page ? "page" : "", drawing.format, drawing.recorded ? "recorded" : "", drawing.fold ? "fold" : "",
-               drawing.depth ? std::to_string(*drawing.depth) : "", library ? "library" : "",
-               embedWeights ? "embed" : "", prefix, weightsFile});
+    writeList(folder / "request", {source,
+                                   graph ? "graph" : "",
+                                   backend,
+                                   optimize ? "optimize" : "",
+                                   blas ? "blas" : "",
+                                   fileName,
+                                   checkNan ? "check-nan" : "",
+                                   profile ? "profile" : "",
+                                   tf32 ? "tf32" : "",
+                                   stats ? "stats" : "",
+                                   page ? "page" : "",
+                                   drawing.format,
+                                   drawing.recorded ? "recorded" : "",
+                                   drawing.fold ? "fold" : "",
+                                   drawing.depth ? std::to_string(*drawing.depth) : "",
+                                   library ? "library" : "",
+                                   embedWeights ? "embed" : "",
+                                   prefix,
+                                   weightsFile,
+                                   onnx ? "onnx" : "",
+                                   entryPoint});
     writeList(folder / "buckets", buckets);
     writeList(folder / "open", drawing.open);
     writeList(folder / "settings", settings);
@@ -80,6 +98,8 @@ struct Request {
             .prefix = fields.at(17),
             .weightsFile = fields.at(18),
             .buckets = readList(folder / "buckets"),
+            .onnx = !fields.at(19).empty(),
+            .entryPoint = fields.at(20),
             .drawing = {.format = fields.at(11),
                         .recorded = !fields.at(12).empty(),
                         .fold = !fields.at(13).empty(),
@@ -95,12 +115,14 @@ struct Reply {
   std::string error{};
   std::string header{}, weights{};    ///< As in `Source`.
   std::vector<std::string> inputs{};  ///< The files that staging imported, and those of the stager.
+  std::vector<std::string> entryPoints{};  ///< A library's, as `wordsOfSignatures` gives them.
 
   /// Writes it into the folder.
   void save(const std::filesystem::path& folder) const {
     writeFile(folder / "text", text);
     writeFile(folder / "header", header);
     writeFile(folder / "weights", weights);
+    writeList(folder / "entries", entryPoints);
     writeList(folder / "flags", command.flags);
     writeList(folder / "libraries", command.libraries);
     writeList(folder / "inputs", inputs);
@@ -116,7 +138,8 @@ struct Reply {
                  .error = fields.at(1),
                  .header = readFile(folder / "header"),
                  .weights = readFile(folder / "weights"),
-                 .inputs = readList(folder / "inputs")};
+                 .inputs = readList(folder / "inputs"),
+                 .entryPoints = readList(folder / "entries")};
   }
 };
 

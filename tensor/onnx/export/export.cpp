@@ -1,5 +1,5 @@
 #include <wick/runtime/io/weights.hpp>
-#include <wick/staging/entry_point.hpp>
+#include <wick/staging/entry_signatures.hpp>
 #include <wick/staging/graph/liveness.hpp>
 #include <wick/staging/graph/text.hpp>
 #include <wick/staging/stored.hpp>
@@ -14,18 +14,6 @@
 namespace wick::core::onnx {
 namespace exporting {
 namespace {
-
-detail::EntrySignature chosenEntry(const Graph& graph, const std::string& name) {
-  const std::vector<detail::EntrySignature> all = entryPointsOf(graph);
-  if (all.empty()) throw Error(Line(), "there is no function to export", "declare one with entryPoint");
-  std::vector<std::string> names;
-  for (const detail::EntrySignature& each : all) {
-    if (each.name == name || (name.empty() && all.size() == 1)) return each;
-    names.push_back(each.name);
-  }
-  throw Error(Line(), name.empty() ? "there are several entry points" : "there is no entry point " + quote(name),
-              fmt::format("choose with --entry among {}", fmt::join(names, ", ")));
-}
 
 /// Prints and checks give nothing, and would keep alive what only they read.
 void dropEffects(Graph& graph, RegionId region) {
@@ -124,7 +112,7 @@ proto::Graph translated(const Graph& function, const detail::EntrySignature& ent
 }  // namespace exporting
 
 std::string exportModel(Graph graph, const ExportOptions& options) {
-  const detail::EntrySignature entry = exporting::chosenEntry(graph, options.entryPoint);
+  const detail::EntrySignature entry = chooseEntryPoint(entryPointsOf(graph), options.entryPoint);
   if (entry.outputs.empty()) throw Error(quote(entry.name) + " has no outputs");
   Graph function = functionOf(std::move(graph), entry.name);
   exporting::dropEffects(function, Graph::root());

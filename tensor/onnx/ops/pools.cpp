@@ -131,6 +131,7 @@ Outputs convertMaxUnpool(const Op& op) {
     shape[2 + d] = (shape[2 + d] - 1) * slides[d].stride + slides[d].kernel - slides[d].before - slides[d].after;
   if (op.has(2)) {
     // The standard counts the indices in the shape above, and PyTorch's files count them in this one.
+    if (!op.isFollowed(2)) op.knownIntegers(2);  // so that one that differs is refused now, and not by the program
     const Shape given = op.sizes(2);
     if (given.size() != shape.size()) op.refuse("output_shape must have a size for each axis");
     for (size_t d = 0; d < shape.size(); ++d)

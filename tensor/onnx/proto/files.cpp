@@ -128,6 +128,14 @@ Tensor readNpy(const std::string& path, DType dtype) {
   return tensor;
 }
 
+Tensor readArray(const std::string& path, DType dtype) {
+  if (!path.ends_with(".pb")) return readNpy(path, dtype);
+  Tensor tensor = readTensor(path);
+  if (tensor.type.dtype() != dtype)
+    throw Error(fmt::format("{} holds {}, but {} is needed", path, tensor.type.name(), dtype.name()));
+  return tensor;
+}
+
 void writeNpy(const std::string& path, const Tensor& tensor) {
   withElementType(tensor.type.dtype().value(), [&]<class T>(T) {
     rt::NpyWriter().write(path, tensor.shape, reinterpret_cast<const T*>(tensor.bytes->data()));

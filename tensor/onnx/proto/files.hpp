@@ -17,6 +17,9 @@ Tensor readTensor(const std::string& path);
 /// Reads an npy file as a program would, converted to `dtype`.
 Tensor readNpy(const std::string& path, DType dtype);
 
+/// Either of the two, by the name's ending. A TensorProto must have `dtype` already.
+Tensor readArray(const std::string& path, DType dtype);
+
 /// Writes an npy file.
 void writeNpy(const std::string& path, const Tensor& tensor);
 

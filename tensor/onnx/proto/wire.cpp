@@ -270,6 +270,7 @@ struct Encoder {
     for (const Node& each : from.nodes) {
       pb::NodeProto& node = *to.add_node();
       node.set_op_type(each.type);
+      if (!each.name.empty()) node.set_name(each.name);
       for (const std::string& name : each.inputs) node.add_input(name);
       for (const std::string& name : each.outputs) node.add_output(name);
       for (const auto& [name, value] : each.attributes) {

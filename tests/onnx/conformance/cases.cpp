@@ -39,8 +39,24 @@ void collectOperators(const proto::Graph& graph, std::set<std::string>& operator
   }
 }
 
+/// How one run is compared.
+struct Comparison {
+  bool elements;
+  bool metNoise = false;  ///< The file has what rounding left of a zero, and the result is nearer to zero.
+};
+
+double realAt(const proto::Tensor& tensor, int64_t i) { return std::get<double>(convert(tensor[i], core::float64)); }
+
+/// The rounding error of a float32 as large as the tensor's largest element.
+double noiseOf(const proto::Tensor& tensor) {
+  double largest = 0;
+  for (int64_t i = 0, count = tensor.count(); i < count; ++i)
+    if (std::isfinite(realAt(tensor, i))) largest = std::max(largest, std::abs(realAt(tensor, i)));
+  return largest * std::numeric_limits<float>::epsilon();
+}
+
 /// Nothing if they agree.
-std::string difference(const fs::path& file, const proto::Tensor& expected, bool compareElements) {
+std::string difference(const fs::path& file, const proto::Tensor& expected, Comparison& comparison) {
   const core::DType dtype = expected.type.dtype().value();
   rt::StoredFile stored(file);
   const rt::NpyArray header(stored, file);
@@ -49,20 +65,23 @@ std::string difference(const fs::path& file, const proto::Tensor& expected, bool
   if (header.shape != expected.shape)
     return fmt::format("has shape [{}], not [{}]", fmt::join(header.shape, ", "), fmt::join(expected.shape, ", "));
   const proto::Tensor actual = proto::readNpy(file, dtype);
-  for (int64_t i = 0, count = compareElements ? expected.count() : 0; i < count; ++i) {
+  for (int64_t i = 0, count = comparison.elements ? expected.count() : 0; i < count; ++i) {
     if (actual[i] == expected[i]) continue;
-    const double got = std::get<double>(convert(actual[i], core::float64));
-    const double wanted = std::get<double>(convert(expected[i], core::float64));
+    const double got = realAt(actual, i);
+    const double wanted = realAt(expected, i);
     const bool close =
         std::isfinite(wanted) && std::abs(got - wanted) <= absoluteTolerance + relativeTolerance * std::abs(wanted);
-    if (!dtype.isFloating() || !(close || (std::isnan(got) && std::isnan(wanted))))
+    if (dtype.isFloating() && (close || (std::isnan(got) && std::isnan(wanted)))) continue;
+    if (!dtype.isFloating() || !(std::abs(got) < std::abs(wanted) && std::abs(wanted) < noiseOf(expected)))
       return fmt::format("has {} at {}, not {}", got, i, wanted);
+    comparison.metNoise = true;
   }
   return {};
 }
 
 /// Nothing if the program ran, and gave what the folder expects.
-std::string faultOfRun(const Case& one, std::vector<std::string> command, const fs::path& data, bool compareElements) {
+std::string faultOfRun(const Case& one, std::vector<std::string> command, const fs::path& data,
+                       Comparison& comparison) {
   const core::TempDir scratch;
   const std::vector<fs::path> inputs = numbered(data, "input_", ".pb");
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -81,7 +100,7 @@ std::string faultOfRun(const Case& one, std::vector<std::string> command, const 
   if (expected.size() != one.function.results.size()) return "the number of results differs";
   for (size_t i = 0; i < expected.size(); ++i) {
     const std::string& result = one.function.results[i];
-    const std::string fault = difference(scratch / (result + ".npy"), proto::readTensor(expected[i]), compareElements);
+    const std::string fault = difference(scratch / (result + ".npy"), proto::readTensor(expected[i]), comparison);
     if (!fault.empty()) return fmt::format("{}: {} {}", data.filename().native(), result, fault);
   }
   return {};
@@ -131,9 +150,11 @@ void Case::check(const std::vector<std::string>& command) {
       (name.find("training_dropout") != std::string::npos && name.find("zero_ratio") == std::string::npos);
   const std::vector<fs::path> sets = numbered(folder, "test_data_set_", "");
   if (sets.empty()) cause = "it has no data";
+  Comparison comparison{!draws};
   for (const fs::path& data : sets)
-    if (cause.empty()) cause = faultOfRun(*this, command, data, !draws);
-  verdict = !cause.empty() ? Verdict::wrong : draws ? Verdict::random : Verdict::passed;
+    if (cause.empty()) cause = faultOfRun(*this, command, data, comparison);
+  verdict = draws ? Verdict::random : comparison.metNoise ? Verdict::noisy : Verdict::passed;
+  if (!cause.empty()) verdict = Verdict::wrong;
 }
 
 std::vector<Case> casesIn(const fs::path& suite) {

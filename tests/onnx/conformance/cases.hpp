@@ -10,7 +10,7 @@
 
 namespace wick::conformance {
 
-enum class Verdict : uint8_t { passed, refused, random, wrong };
+enum class Verdict : uint8_t { passed, refused, random, noisy, wrong };
 
 struct Case {
   std::filesystem::path folder;

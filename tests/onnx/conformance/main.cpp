@@ -25,15 +25,18 @@ constexpr size_t casesInProgram = 100;
 constexpr const char* usage = R"(usage: onnx_conformance [OPTIONS] SUITE...
 A suite is a folder of cases, such as onnx/backend/test/data/node.
   --filter REGEX  only the cases whose names hold a match
+  --every N       only every Nth of them
+  --at-least N    it is a failure if fewer pass
   -O0             without Wick's optimisation passes
   --refusals      list the refused cases too, and not only the wrong ones
-  --strict        a refused case is a failure
+  --strict        every case must pass
   --table FILE    write the page that lists the operators
 )";
 
 struct Settings {
   std::vector<std::string> suites;
   std::string filter, table;
+  size_t every = 1, atLeast = 0;
   bool optimize = true, refusals = false, strict = false;
 };
 
@@ -79,9 +82,10 @@ void runTogether(std::span<Case*> cases, bool optimize) {
 bool runSuites(const Settings& settings) {
   const std::regex filter(settings.filter);
   std::vector<Case> cases;
+  size_t matches = 0;
   for (const std::string& suite : settings.suites)
-    std::ranges::copy_if(casesIn(suite), std::back_inserter(cases),
-                         [&](const Case& one) { return std::regex_search(one.name, filter); });
+    for (const Case& one : casesIn(suite))
+      if (std::regex_search(one.name, filter) && matches++ % settings.every == 0) cases.push_back(one);
   if (cases.empty()) throw core::Error("there is no such case");
 
   std::vector<Case*> imported;
@@ -99,7 +103,7 @@ bool runSuites(const Settings& settings) {
   bool succeeded = true;
   for (const Case& one : cases) {
     const bool refused = one.verdict == Verdict::refused;
-    const bool fails = one.verdict == Verdict::wrong || (refused && settings.strict);
+    const bool fails = one.verdict == Verdict::wrong || (settings.strict && one.verdict != Verdict::passed);
     if (fails || (refused && settings.refusals))
       fmt::print("{} {}/{}: {}\n", refused ? "refused" : "WRONG", one.suite, one.name,
                  std::regex_replace(one.cause.substr(0, 1000), std::regex("\n *"), " | "));
@@ -107,7 +111,10 @@ bool runSuites(const Settings& settings) {
   }
   fmt::print("{}", totalsOf(cases));
   if (!settings.table.empty()) core::writeFile(settings.table, pageOfOperators(cases));
-  return succeeded;
+  const bool enough =
+      std::cmp_greater_equal(std::ranges::count(cases, Verdict::passed, &Case::verdict), settings.atLeast);
+  if (!enough) fmt::print("Fewer than {} cases passed.\n", settings.atLeast);
+  return succeeded && enough;
 }
 
 /// Nothing if the words make no sense.
@@ -117,6 +124,8 @@ std::optional<Settings> settingsFrom(const std::vector<std::string>& words) {
     const std::string& word = words[i];
     if ((word == "--filter" || word == "--table") && i + 1 < words.size()) {
       (word == "--filter" ? settings.filter : settings.table) = words[++i];
+    } else if ((word == "--every" || word == "--at-least") && i + 1 < words.size()) {
+      (word == "--every" ? settings.every : settings.atLeast) = std::max(1UL, std::stoul(words[++i]));
     } else if (word == "--refusals" || word == "--strict") {
       (word == "--strict" ? settings.strict : settings.refusals) = true;
     } else if (word == "-O0") {

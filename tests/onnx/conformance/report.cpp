@@ -11,7 +11,7 @@ namespace {
 
 struct Tally {
   int cases = 0, ofWicksTypes = 0;
-  std::array<int, 4> verdicts{};
+  std::array<int, 5> verdicts{};
 
   void add(const Case& one) {
     ++cases;
@@ -27,7 +27,9 @@ cases in the `onnx` 1.21 package. [onnx.md](onnx.md) is the guide.
 
 A case passes if each output has the expected dtype and shape, integers are equal, and reals are within ONNX's tolerances: a
 relative 1e-3 and an absolute 1e-7. A random one has the right dtype and shape. A refused one gets an error while staging
-that names what Wick lacks. Anything else, a crash too, is wrong.
+that names what Wick lacks. A noisy one, which does not count as passed, misses the tolerance only where its file holds
+what rounding left of a zero, and Wick's result is nearer to zero: the inverse DFT's has 1.9e-7 beside elements of 50.
+Anything else, a crash too, is wrong.
 
 )";
 
@@ -37,8 +39,8 @@ std::string totalsOf(const std::vector<Case>& cases) {
   std::map<std::string, Tally> suites;
   for (const Case& one : cases) suites[one.suite].add(one);
   std::string text =
-      "| Suite | Cases | With only Wick's dtypes | Passed | Refused | Random | Wrong "
-      "|\n|---|---|---|---|---|---|---|\n";
+      "| Suite | Cases | With only Wick's dtypes | Passed | Refused | Random | Noisy | Wrong "
+      "|\n|---|---|---|---|---|---|---|---|\n";
   for (const auto& [suite, tally] : suites)
     text += fmt::format("| `{}` | {} | {} | {} |\n", suite, tally.cases, tally.ofWicksTypes,
                         fmt::join(tally.verdicts, " | "));

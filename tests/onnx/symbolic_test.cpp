@@ -1,5 +1,5 @@
 // What ONNX's own test data lacks: sizes that are unknown while staging, and gradients. Values are compared with ONNX
-// Runtime's, and derivatives with central differences. make_references.py writes the cases.
+// Runtime's, and derivatives with central differences. make_operators.py writes the cases.
 #include <doctest/doctest.h>
 
 #include <wick/tensor/onnx/model.hpp>
@@ -12,7 +12,7 @@ using namespace wick::test;
 
 namespace {
 
-const std::string referenceFolder = WICK_SOURCE_DIR "/tests/onnx_ops/reference/";
+const std::string referenceFolder = WICK_SOURCE_DIR "/tests/onnx/operators/";
 const std::array<std::vector<std::string>, 2> sizeFlags{{{"--n=2", "--h=7", "--w=6"}, {"--n=3", "--h=6", "--w=9"}}};
 constexpr int64_t weightSeed = 50;
 constexpr int64_t directionSeed = 60;

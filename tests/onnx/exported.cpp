@@ -1,4 +1,4 @@
-#include "onnx_export/models.hpp"
+#include "onnx/exported.hpp"
 
 namespace wick::test {
 namespace {

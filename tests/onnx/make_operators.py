@@ -1,4 +1,4 @@
-"""Writes reference/ with onnx and ONNX Runtime. From the repository's root: python -m tests.onnx_ops.make_references
+"""Writes operators/ with onnx and ONNX Runtime. From the repository's root: python -m tests.onnx.make_operators
 
 Each case is a model of one node, in float64, with the symbolic sizes n, h and w. ONNX Runtime runs its float32 twin at
 two sets of sizes, and cases.txt gets a line for the case: its name, its inputs' shapes, and a digest for each set.
@@ -108,7 +108,7 @@ def others() -> Iterator[Case]:
 
 
 if __name__ == "__main__":
-    folder = Path(__file__).parent / "reference"
+    folder = Path(__file__).parent / "operators"
     lines = []
     for case in (*windows(), *interpolation(), *sequences(), *others()):
         onnx.save(case.model(onnx.TensorProto.DOUBLE), folder / f"{case.name}.onnx")

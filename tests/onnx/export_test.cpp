@@ -5,7 +5,7 @@
 #include <wick/tensor/onnx/model.hpp>
 #include <wick/tensor/onnx/proto/files.hpp>
 
-#include "onnx_export/models.hpp"
+#include "onnx/exported.hpp"
 #include "ops/sample.hpp"
 #include "support/expectations.hpp"
 #include "support/printed.hpp"
@@ -195,7 +195,7 @@ TEST_CASE("every exported primitive comes back with the same results" * doctest:
 TEST_CASE("exported models match in ONNX Runtime" * doctest::skip()) {
   const Exports exports(true);
   const Outcome outcome = capture({{environmentVariable("WICK_ONNX_PYTHON"),
-                                    WICK_SOURCE_DIR "/tests/onnx_export/run_in_onnx_runtime.py", exports.folder()}});
+                                    WICK_SOURCE_DIR "/tests/onnx/run_in_onnx_runtime.py", exports.folder()}});
   CHECK_MESSAGE(outcome.status == 0, (outcome.out + outcome.err));
   CHECK(std::ranges::count(outcome.out, '\n') == exportedFunctions().size());
 }
