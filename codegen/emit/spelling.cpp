@@ -33,13 +33,14 @@ std::string spellTypedLiteral(const Literal& value, DType dtype) {
   return dtype.isInteger() ? fmt::format("{}{{{}}}", dtype.cType(), text) : text;
 }
 
-std::string spellDim(SourceFile& file, const Dim& dim, const std::function<std::string(const Dim::Atom&)>& leaf) {
+std::string spellDim(SourceFile& file, const Dim& dim, const std::function<std::string(const Dim::Atom&)>& leaf,
+                     const std::function<bool(const Dim::Atom&)>& isNamed) {
   return toString(dim, [&](const Dim::Atom& atom) {
     using Kind = Dim::Atom::Kind;
-    if (!atom.operands) return leaf(atom);
+    if (!atom.operands || (isNamed && isNamed(atom))) return leaf(atom);
     const auto& [a, b] = *atom.operands;
-    const std::string first = spellDim(file, a, leaf);
-    const std::string second = spellDim(file, b, leaf);
+    const std::string first = spellDim(file, a, leaf, isNamed);
+    const std::string second = spellDim(file, b, leaf, isNamed);
     if (atom.kind == Kind::floorDiv && a.bounds().low >= 0 && b.constant() > 0)
       return fmt::format("({} / {})", a.asAtom() != nullptr ? first : "(" + first + ")", second);
     file.use("runtime/scalar.hpp");

@@ -16,8 +16,9 @@ std::string spellLiteral(const Literal& value, DType dtype);
 /// The same, with exactly the dtype's C++ type.
 std::string spellTypedLiteral(const Literal& value, DType dtype);
 
-/// A size or an index. `leaf` names its symbols and axes.
-std::string spellDim(SourceFile& file, const Dim& dim, const std::function<std::string(const Dim::Atom&)>& leaf);
+/// A size or an index. `leaf` names its symbols and axes, and any other atom that `isNamed`.
+std::string spellDim(SourceFile& file, const Dim& dim, const std::function<std::string(const Dim::Atom&)>& leaf,
+                     const std::function<bool(const Dim::Atom&)>& isNamed = {});
 
 /// "mnist.cpp:31", safe in a comment whatever the file is called.
 std::string spellLine(Line line);

@@ -33,9 +33,53 @@ ExprWriter::ExprWriter(SourceFile& file, Code& code, Names& names, Namer nameOf,
 }
 
 std::string ExprWriter::index(const Dim& dim) {
-  return spellDim(file_, unrolled_(dim), [&](const Dim::Atom& atom) {
+  const auto name = [&](const Dim::Atom& atom) {
+    if (atom.operands) return *quotientName(atom);
     return atom.kind == Dim::Atom::Kind::axis ? axisNames_.at(atom.id) : nameOf_(Value{atom.id});
-  });
+  };
+  return spellDim(file_, unrolled_(dim), name, [&](const Dim::Atom& atom) { return quotientName(atom) != nullptr; });
+}
+
+const std::string* ExprWriter::quotientName(const Dim::Atom& atom) const {
+  if (atom.kind != Dim::Atom::Kind::floorDiv) return nullptr;
+  for (const Block& block : blocks_)
+    for (const auto& [operands, name] : block.quotients)
+      if (operands == *atom.operands) return &name;
+  return nullptr;
+}
+
+std::set<uint32_t> ExprWriter::openAxes() const {
+  std::set<uint32_t> open;
+  for (const Block& block : blocks_) open.insert(block.axes.begin(), block.axes.end());
+  return open;
+}
+
+void ExprWriter::hoistQuotients(const std::vector<Expr>& roots, bool withStores) {
+  const std::set<uint32_t> open = openAxes();
+  const std::function<void(const Dim&)> inIndex = [&](const Dim& dim) {
+    for (const Dim::Term& term : dim.terms()) {
+      for (const Dim::Atom& atom : term.factors) {
+        if (!atom.operands || quotientName(atom) != nullptr) continue;
+        const auto& [a, b] = *atom.operands;
+        inIndex(a), inIndex(b);
+        if (atom.kind != Dim::Atom::Kind::floorDiv || b.constant() || !std::ranges::includes(open, axesOf(a)) ||
+            !std::ranges::includes(open, axesOf(b)))
+          continue;
+        std::string name = declare(int64, "quotient", index(Dim::floorDiv(a, b)));
+        blocks_.back().quotients.emplace_back(*atom.operands, std::move(name));
+      }
+    }
+  };
+  std::set<const ExprNode*> seen;
+  const std::function<void(const Expr&)> visit = [&](const Expr& expr) {
+    if (isKnown(*expr) || !seen.insert(expr.get()).second) return;
+    for (const Subscript& subscript : expr->load.subscripts) inIndex(subscript.index);
+    std::ranges::for_each(childrenOf(*expr), visit);
+  };
+  std::ranges::for_each(roots, visit);
+  if (!withStores) return;
+  for (const Store& store : nest_.stores)
+    for (const Subscript& subscript : store.target.subscripts) inIndex(subscript.index);
 }
 
 std::string ExprWriter::localName(std::string_view hint) {
@@ -106,8 +150,7 @@ const std::string* ExprWriter::lookUp(const ExprNode& expr) const {
 
 // Only a reduction is hoisted out of a guard, and then whole: a load under a guard may be out of range where it fails.
 void ExprWriter::hoist(const std::vector<Expr>& roots) {
-  std::set<uint32_t> open;
-  for (const Block& block : blocks_) open.insert(block.axes.begin(), block.axes.end());
+  const std::set<uint32_t> open = openAxes();
   std::set<const ExprNode*> seen;
   const std::function<void(const Expr&)> visit = [&](const Expr& expr) {
     if (lookUp(*expr) != nullptr || !seen.insert(expr.get()).second) return;

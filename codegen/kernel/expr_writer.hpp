@@ -40,6 +40,9 @@ class ExprWriter {
   void close();
   /// Computes now whatever under `roots` depends only on the axes that are open.
   void hoist(const std::vector<Expr>& roots);
+  /// The same for divisions by a run-time size in the indices under `roots`, and in those of the stores if
+  /// `withStores`. They branch, so a loop that holds one is not vectorised.
+  void hoistQuotients(const std::vector<Expr>& roots, bool withStores);
   /// Writes the nest's stores, under its guards. Every value is computed before the first is stored.
   void writeStores();
 
@@ -95,9 +98,12 @@ class ExprWriter {
     std::unordered_map<const ExprNode*, std::string> known = {};
     std::vector<std::string> names = {};
     std::vector<uint32_t> axes = {};
+    std::vector<std::pair<std::pair<Dim, Dim>, std::string>> quotients = {};
   };
 
   const std::string* lookUp(const ExprNode& expr) const;
+  const std::string* quotientName(const Dim::Atom& atom) const;
+  std::set<uint32_t> openAxes() const;
   Text write(const Expr& expr);
   Text named(const Expr& expr);
   Text compose(const ExprNode& expr);

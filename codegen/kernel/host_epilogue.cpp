@@ -17,6 +17,7 @@ std::string defineHostEpilogue(SourceFile& file, const Kernel& kernel) {
   for (const bool inner : {false, true}) {
     const Axis& axis = nest.axes[inner ? 1 : 0];
     writer.hoist(rootsOf(nest));
+    if (inner) writer.hoistQuotients(rootsOf(nest), true);
     if (inner) body.line("#pragma omp simd");
     writer.open(axis, fmt::format("for (int64_t {0} = {1}.{2}.begin; {0} < {1}.{2}.end; ++{0})", writer.nameAxis(axis),
                                   block, inner ? "columns" : "rows"));

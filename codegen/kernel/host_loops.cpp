@@ -101,6 +101,7 @@ class HostLoops : public ExprWriter {
     const size_t loops = vector_ < axes.size() ? vector_ + 1 : axes.size();
     for (size_t i = 0; i < loops; ++i, ++blocks) {
       if (i == 0 || i >= threaded_) hoist(roots_);
+      if (i == vector_ && i > 0 && i >= threaded_) hoistQuotients(roots_, true);
       const bool strip = inStrips_ && i == vector_;
       if (i == vector_ && i > 0 && !strip && nest().guards.empty()) prefetchRows(axes[i - 1], axes[i]);
       if (i == 0 && threaded_ > 0) {
@@ -227,6 +228,7 @@ class HostLoops : public ExprWriter {
     const std::string total = localName(adds ? "sum" : "extreme");
     if (inParts) code().line(fmt::format("{} {} = {};", dtype.cType(), total, identity(reduction.combine, dtype)));
     for (size_t i = 0; i + 1 < reduction.axes.size(); ++i) open(reduction.axes[i]);
+    hoistQuotients(reduction.args, false);
     const std::string part = inParts ? localName("part") : total;
     const Axis& inner = reduction.axes.back();
     const char* function = adds ? "sumOf" : reduction.combine == Combine::max ? "maximumOf" : "minimumOf";
