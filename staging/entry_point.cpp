@@ -277,6 +277,8 @@ Graph functionOf(Graph graph, const std::string& entryPoint) {
     for (size_t i = 0; i < read->outputs.size(); ++i) {
       if (stepsOf(graph, entry, prim::writeState)[0]->inputs[i] != read->outputs[i]) {
         const std::string& name = graph[read->outputs[i]].name;
+        if (name == "random_counter")
+          throw Error(entry.origin.line, quote(entryPoint) + " draws random numbers", "give its layers nn::eval");
         throw Error(entry.origin.line, fmt::format("{} is not a function of its inputs alone: it assigns {}",
                                                    quote(entryPoint), name.empty() ? "a Var from outside" : name));
       }

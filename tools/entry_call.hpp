@@ -2,6 +2,7 @@
 
 #include <map>
 #include <wick/backends/jit/loaded_library.hpp>
+#include <wick/codegen/toolchain/cache.hpp>
 #include <wick/staging/entry_point.hpp>
 #include <wick/tensor/onnx/proto/messages.hpp>
 #include <wick/tools/command_line.hpp>

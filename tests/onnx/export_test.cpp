@@ -31,7 +31,7 @@ Rep<Tensor> argumentFor(const Input& input) {
 
 void showWithShape(const Rep<Tensor>& y) {
   for (int64_t axis = 0; axis < y.rank(); ++axis) print("{}", y.size(axis));
-  print("{} {}", std::string(y.dtype().name()), flatten(y));
+  print("{} {}", std::string(y.dtype().name()), flatten(y).transferToCPU());
 }
 
 /// Exports some functions to NAME.onnx in a folder. There, for each set of sizes, a program that calls them directly
@@ -142,15 +142,16 @@ TEST_SUITE("onnx") {
     const std::string error = exportError([] {
       print("{}", Tensor::randperm(3));
       entryPoint("f", {{"x", float32, {"n", 1, 4, 4}}}, {"y"}, [](Rep<Tensor> x) {
-        const Rep<Tensor> dropped = dropout(x) * arg<float>("gain", 1);
+        const Rep<Tensor> dropped = x * arg<float>("gain", 1);
         return grad([](Rep<Tensor> y) { return sum(maxPool2d(y, 2)); })(dropped);
       });
     });
     CAPTURE(error);
-    CHECK(contains(error, fmt::format("export_test.cpp:{}: dropout: it draws random numbers", line + 4)));
     CHECK(contains(error, fmt::format("export_test.cpp:{}: arg: a model has no flags", line + 4)));
     CHECK(contains(error, fmt::format("export_test.cpp:{}: maxPool2d: this derivative", line + 5)));
     CHECK(!contains(error, "randperm"));
+    const auto drops = [] { entryPoint("f", {{"x", float32, {3}}}, {"y"}, [](Rep<Tensor> x) { return dropout(x); }); };
+    CHECK(contains(exportError(drops), "draws random numbers"));
   }
 
   TEST_CASE("export says what is wrong with the entry point or the weights") {
@@ -176,7 +177,7 @@ TEST_SUITE("onnx") {
   TEST_CASE("wick export takes a function's file, and one that it wrote") {
     const TempDir folder;
     const auto at = [&](const char* name) { return (folder.path() / name).native(); };
-    writeFile(at("f.wir"), "(%n: int64, %x: float32[%n, 3]) {\n  %y = tanh(%x)\n  yield %y\n}\n");
+    writeFile(at("f.wir"), "wick graph 1\nfunction(%x: float32[%n, 3]) {\n  %y = tanh(%x)\n  yield(%y)\n}\n");
     for (const auto& [from, to] : {std::pair{"f.wir", "f.onnx"}, {"f.onnx", "g.onnx"}}) {
       const Outcome outcome = capture({{WICK_COMMAND, "export", at(from), "-o", at(to)}});
       REQUIRE_MESSAGE(outcome.status == 0, outcome.err);

@@ -24,7 +24,12 @@ def ints(values: int | list[int]) -> np.ndarray:
 
 
 def case(
-    name: str, opset: int, text: str, calls: list[list[np.ndarray]], edit: Callable[[onnx.ModelProto], None] | None = None
+    name: str,
+    opset: int,
+    text: str,
+    calls: list[list[np.ndarray]],
+    edit: Callable[[onnx.ModelProto], None] | None = None,
+    expected: list[np.ndarray] | None = None,
 ) -> None:
     model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : {opset}, "local" : 1]>\n{text}')
     if edit:
@@ -34,7 +39,7 @@ def case(
     session = onnxruntime.InferenceSession(model.SerializeToString())
     for number, inputs in enumerate(calls):
         feed = {declared.name: array for declared, array in zip(session.get_inputs(), inputs, strict=True)}
-        save_call(folder, number, inputs, session.run(None, feed), {})
+        save_call(folder, number, inputs, expected or session.run(None, feed), {})
 
 
 def scramble(model: onnx.ModelProto) -> None:
@@ -146,7 +151,7 @@ def forms() -> None:
         18,
         """g (float[N] x) => (float[N] usual, float[N] twice, float[N] other) {
           usual = local.Leaky(x)
-          twice = local.Twice <factor = 0.5> (x)
+          twice = local.Twice <factor = 0.75> (x)
           other = local.Other(x)
         }
         <domain: "local", opset_import: ["" : 18]>
@@ -160,6 +165,8 @@ def forms() -> None:
         Other (x) => (y) { y = Neg(x) }""",
         [[np.array([-4, 3], np.float32)]],
         add_overload,
+        # In closed form, since ONNX Runtime 1.24 takes the last overload of a name for all of them.
+        [np.array(values, np.float32) for values in ([-1, 3], [-2.25, 3], [4, -3])],
     )
 
 

@@ -38,8 +38,8 @@ TEST_SUITE("onnx") {
       compare("conv.bias", torch.conv.bias.value());
       compare("norm.weight", torch.norm.weight.value());
       compare("norm.bias", torch.norm.bias.value());
-      compare("norm.running_mean", torch.norm.runningMean);
-      compare("norm.running_var", torch.norm.runningVar);
+      compare("norm.running_mean", torch.norm.runningMean.value());
+      compare("norm.running_var", torch.norm.runningVar.value());
     };
     checkNumbers(snippet, {.tolerance = 1e-5});
   }

@@ -7,8 +7,8 @@
 #include <wick/codegen/generate.hpp>
 #include <wick/codegen/view/explain.hpp>
 #include <wick/codegen/view/picture.hpp>
-#include <wick/staging/imported_files.hpp>
 #include <wick/staging/entry_signatures.hpp>
+#include <wick/staging/imported_files.hpp>
 #include <wick/tensor/onnx/export/export.hpp>
 #include <wick/tools/stager/protocol.hpp>
 

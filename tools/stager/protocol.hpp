@@ -113,8 +113,8 @@ struct Reply {
   std::string text{};
   CompileCommand command{};
   std::string error{};
-  std::string header{}, weights{};    ///< As in `Source`.
-  std::vector<std::string> inputs{};  ///< The files that staging imported, and those of the stager.
+  std::string header{}, weights{};         ///< As in `Source`.
+  std::vector<std::string> inputs{};       ///< The files that staging imported, and those of the stager.
   std::vector<std::string> entryPoints{};  ///< A library's, as `wordsOfSignatures` gives them.
 
   /// Writes it into the folder.

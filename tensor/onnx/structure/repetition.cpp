@@ -49,7 +49,9 @@ std::shared_ptr<Variable> stackOfRows(const Rep<Tensor>& row, const Dim& trip, c
     const Rep<Tensor> held = reshape(stack, withRows(capacity, row.shape()));
     const Body grown = [&] {
       const Shape more = withRows(count.value_or(capacity + 1), row.shape());
-      return std::vector{concat({held, Tensor::zeros(more, row.dtype())}).read()};
+      // Under a name of its own, the new size is not seen to differ from the other arm's.
+      const Shape longer = withRows(nameExtent(capacity + more[0], "capacity"), row.shape());
+      return std::vector{withShape(concat({held, Tensor::zeros(more, row.dtype())}).read(), longer)};
     };
     const Rep<bool> full = Rep<int64_t>(trip) == Rep<int64_t>(capacity);
     stack = Rep<Tensor>::wrap(recordBranch(full.read(), grown, [&] { return std::vector{held.read()}; })[0]);
