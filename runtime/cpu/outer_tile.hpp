@@ -100,15 +100,18 @@ template <class T, int Height, int Vectors>
   }
 }
 
+/// The tiles of every size, by height and then by width.
+template <class T>
+inline constexpr auto outerTileTable = []<int... I>(std::integer_sequence<int, I...>) {
+  return std::array{&outerTiles<T, I / tileVectors + 1, I % tileVectors + 1>...};
+}(std::make_integer_sequence<int, tileRows * tileVectors>{});
+
 /// c = a b, or c += a b, for one panel and one or more rows, in tiles whose heights differ by one at most.
 template <class T>
 void multiplyPanel(int64_t rows, int64_t depth, Rows<T> a, const Panel<T>& b, T* c, int64_t cStride, bool add) {
-  static constexpr auto tiles = []<int... I>(std::integer_sequence<int, I...>) {
-    return std::array{&outerTiles<T, I / tileVectors + 1, I % tileVectors + 1>...};
-  }(std::make_integer_sequence<int, tileRows * tileVectors>{});
   const int64_t count = piecesOf(rows, tileRows), height = count == 1 ? rows : piecesOf(rows, count);
   const int64_t low = count * height - rows, done = (count - low) * height;
-  const auto* tile = &tiles[(height - 1) * tileVectors + piecesOf(b.width, lanes<T>) - 1];
+  const auto* tile = &outerTileTable<T>[(height - 1) * tileVectors + piecesOf(b.width, lanes<T>) - 1];
   tile[0](count - low, depth, a, b, c, cStride, add);
   a.data += low > 0 ? done * a.stride : 0;
   if (low > 0) tile[-tileVectors](low, depth, a, b, c + done * cStride, cStride, add);

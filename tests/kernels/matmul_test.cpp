@@ -38,7 +38,8 @@ TEST_SUITE("kernels") {
   TEST_CASE_TEMPLATE("matmul is right across blocks and threads", T, float, double) {
     constexpr int64_t shapes[][4] = {{1, 277, 70, 261}, {1, 29, 1093, 35}, {1, 1, 701, 530}, {1, 701, 1, 530},
                                      {1, 7, 3, 9001},   {1, 531, 5, 270},  {3, 53, 67, 131}, {41, 19, 33, 45},
-                                     {1, 70, 67, 907},  {1, 50, 150, 300}};
+                                     {1, 70, 67, 907},  {1, 50, 150, 300}, {1, 32, 128, 32}, {1, 33, 128, 32},
+                                     {1, 7, 67, 3},     {1, 1, 16, 1}};
     Draws draws(2);
     for (const auto& [batch, m, n, k] : shapes) {
       for (const Order a : {Order::rowMajor, Order::columnMajor}) {
