@@ -192,7 +192,8 @@ std::string describeCosts(const Program& program, const MemoryPlan& plan, const 
   };
   std::string text = CostTable(program, plain).text() + fmt::format("\narena bytes: {}", arena(Placement::host));
   if (program.separateDevice) text += fmt::format(" on the host, {} on the device", arena(Placement::device));
-  const auto growing = std::ranges::count_if(plan.arrays, [](const Array& array) { return !array.offset; });
+  const auto grows = [](const Array& array) { return !array.offset && array.home != Home::borrowed; };
+  const auto growing = std::ranges::count_if(plan.arrays, grows) - std::ssize(plan.lenders);
   int64_t tapes = 0;
   forEachNode(program.graph, Graph::root(),
               [&](const Node& node) { tapes += node.primitive == &prim::newTape ? 1 : 0; });

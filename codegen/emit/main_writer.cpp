@@ -38,8 +38,9 @@ class MainWriter {
     code_.gap();
     code_.line("// Tensors that are never needed at the same time share memory.");
     for (const auto& [placement, bytes] : plan.arenaBytes) scope_.backend.mallocArena(scope_.file, placement, bytes);
-    for (size_t i = 0; i < plan.arrays.size(); ++i) {
+    for (size_t i = 0; i < plan.arrays.size(); ++i)
       plan.arrays[i].name = scope_.file.names.fresh(arrayHint(plan.tenants[i]));
+    for (size_t i = 0; i < plan.arrays.size(); ++i) {
       scope_.arrayLines.push_back(code_.size());
       if (plan.arrays[i].home != Home::steps) continue;
       scope_.declareArray(i);

@@ -112,6 +112,9 @@ void MainScope::declareArray(size_t array) {
   if (onTape) {
     code.line(fmt::format("{}{}* {} = nullptr;", plan.unread.contains(plan.tenants[array]) ? "[[maybe_unused]] " : "",
                           plan.arrays[array].dtype.cType(), plan.arrays[array].name));
+  } else if (const auto lender = plan.lenders.find(array); lender != plan.lenders.end()) {
+    const Array& own = plan.arrays[array];
+    code.line(fmt::format("rt::Buffer<{}>& {} = {};", own.dtype.cType(), own.name, plan.arrays[lender->second].name));
   } else {
     backend.mallocArray(file, plan.arrays[array]);
   }

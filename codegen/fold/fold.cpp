@@ -152,11 +152,12 @@ class ProgramFolder {
   /// Notes the runtime object that a line declares, if it does: `rt::Tape<float> tape(gpu);`.
   void findObject(const std::string& line) {
     Tokens tokens = tokenize(line);
-    const auto end =
-        std::ranges::find_if(tokens, [](const Token& token) { return token.text == "(" || token.text == ";"; });
+    const auto end = std::ranges::find_if(
+        tokens, [](const Token& token) { return token.text == "(" || token.text == ";" || token.text == "="; });
     if (end - tokens.begin() < 2 || !tokens[0].text.starts_with("rt::") || end[-1].kind != Token::Kind::name) return;
     tokens[0].space.clear();
-    variables_[end[-1].text] = {spellTokens({tokens.begin(), end - 1}) + "&"};
+    const std::string type = spellTokens({tokens.begin(), end - 1});
+    variables_[end[-1].text] = {type.ends_with('&') ? type : type + "&"};
   }
 
   void findVariables(const Layers& layers) {
@@ -166,7 +167,7 @@ class ProgramFolder {
       const Array& array = scope_.plan.arrays[i];
       if (array.offset || array.home == Home::borrowed)
         variables_[layers.access(i).empty() ? array.name : layers.access(i)] = {
-            fmt::format("{}*", array.dtype.cType())};
+            fmt::format("{}{}*", array.home == Home::borrowed ? "const " : "", array.dtype.cType())};
     }
     for (const auto& [value, scalar] : scope_.variables())
       if (scalar.dtype != detail::handle) variables_[scalar.name] = {std::string(scalar.dtype.cType())};

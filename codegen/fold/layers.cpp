@@ -260,10 +260,10 @@ bool Layers::isUniform(const LayerType& type) const {
 }
 
 // In a library the layers are members of the context, and so is this function.
-void Layers::declareFinder(Code& code, const std::string& name, std::string_view parameter,
+void Layers::declareFinder(Code& code, const std::string& type, const std::string& name, std::string_view parameter,
                            const std::string& result) const {
   code.line(scope_.program.isLibrary
-                ? fmt::format("auto {}({}) {{ return {}; }}", name, parameter, result)
+                ? fmt::format("{} {}({}) {{ return {}; }}", type, name, parameter, result)
                 : fmt::format("const auto {} = [&]({}) {{ return {}; }};", name, parameter, result));
 }
 
@@ -276,13 +276,13 @@ void Layers::declareFinders(Code& code) {
           scope_.backend.arrayAt(array.dtype, array.placement, fmt::format("int64_t{{{}}} * place", cacheLine));
       if (isUniform(*type)) {
         type->finder = scope_.file.names.fresh(type->noun + "_at");
-        declareFinder(code, type->finder, "auto... place", fmt::format("{}{{{}...}}", type->name, found));
+        declareFinder(code, type->name, type->finder, "auto... place", fmt::format("{}{{{}...}}", type->name, found));
         break;
       }
       std::string& finder = finders_[{array.dtype.cType(), array.placement}];
       if (!finder.empty()) continue;
       finder = scope_.file.names.fresh("at");
-      declareFinder(code, finder, "int64_t place", found);
+      declareFinder(code, fmt::format("{}*", array.dtype.cType()), finder, "int64_t place", found);
     }
   }
 }

@@ -66,7 +66,8 @@ class Layers {
   void nameMembers(LayerType& type);
   std::string shapeOf(size_t array) const;
   bool isUniform(const LayerType& type) const;
-  void declareFinder(Code& code, const std::string& name, std::string_view parameter, const std::string& result) const;
+  void declareFinder(Code& code, const std::string& type, const std::string& name, std::string_view parameter,
+                     const std::string& result) const;
   void declareFinders(Code& code);
   void writeFields(Code& code, const Layer& layer, const std::string& head, const std::string& tail);
 

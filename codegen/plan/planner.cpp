@@ -54,7 +54,10 @@ class Planner {
       (set.region ? plan_.afterRegion[set.region] : (set.returning ? plan_.afterCall : plan_.beforeNode)[set.node]) =
           sequence(set);
     plan_.keptAcross = std::move(lifetimes_.keptAcross);
-    if (program_.isLibrary) findHomes();
+    if (program_.isLibrary) {
+      findHomes();
+      findLenders();
+    }
     for (const Placement placement : {Placement::host, Placement::device})
       if (const auto bytes = pack(placement, Home::steps)) plan_.arenaBytes[placement] = *bytes;
     for (const Home home : {Home::model, Home::opening})
@@ -159,6 +162,36 @@ class Planner {
     for (size_t i = 0; i < plan_.arrays.size(); ++i) {
       const auto is = [&](const Primitive& primitive) { return graph_.definedBy(plan_.tenants[i], primitive); };
       if (is(prim::entryInput) || is(prim::stored) || is(prim::libraryWeight)) plan_.arrays[i].home = Home::borrowed;
+    }
+  }
+
+  /// With a named size nearly every array grows. Each takes a buffer that is free, and if it can, one of its own size.
+  void findLenders() {
+    std::vector<size_t> growing;
+    for (size_t i = 0; i < plan_.arrays.size(); ++i)
+      if (!plan_.arrays[i].offset && plan_.arrays[i].home == Home::steps && !plan_.onTape.contains(plan_.tenants[i]))
+        growing.push_back(i);
+    std::ranges::stable_sort(growing, {}, [&](size_t i) { return steps_[i].first; });
+    struct Buffer {
+      size_t owner;
+      Dim elements;
+      int64_t lastStep;
+    };
+    std::vector<Buffer> buffers;
+    for (const size_t i : growing) {
+      const Dim elements = numel(graph_.type(plan_.tenants[i]).shape);
+      const auto merit = [&](const Buffer& buffer) {
+        const bool free =
+            buffer.lastStep < steps_[i].first && plan_.arrays[buffer.owner].dtype == plan_.arrays[i].dtype;
+        return std::tuple(free, free && buffer.elements == elements, buffer.lastStep);
+      };
+      const auto best = std::ranges::max_element(buffers, {}, merit);
+      if (best == buffers.end() || !std::get<0>(merit(*best))) {
+        buffers.push_back({i, elements, steps_[i].second});
+      } else {
+        plan_.lenders[i] = best->owner;
+        best->lastStep = steps_[i].second;
+      }
     }
   }
 

@@ -23,6 +23,8 @@ struct MemoryPlan {
   std::unordered_map<Value, size_t> arrayOf;
   std::map<Placement, int64_t> arenaBytes;
   std::map<Home, int64_t> libraryBytes;  ///< Of the arenas that a library has besides, on the host.
+  /// The growing arrays of a context that take turns in an earlier one's buffer, with that array.
+  std::unordered_map<size_t, size_t> lenders;
   /// The copies to make, in order, on entering a node, on coming back from a call, and at the end of a region.
   std::unordered_map<NodeId, std::vector<ArrayCopy>> beforeNode, afterCall;
   std::unordered_map<RegionId, std::vector<ArrayCopy>> afterRegion;
