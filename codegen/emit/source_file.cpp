@@ -24,6 +24,9 @@ constexpr std::string_view libraryGuide =
     "Between\n"
     "// the two come the kernels that those call, and the runtime pieces that they use.\n";
 
+constexpr const char* unusedIsFine =
+    "\n#pragma GCC diagnostic ignored \"-Wunused-function\"  // the runtime is hidden, and some of it is spare\n";
+
 }  // namespace
 
 SourceFile::SourceFile() : headers_{"<cmath>", "<cstdint>"} { use("runtime/fail.hpp"); }
@@ -132,7 +135,7 @@ std::string SourceFile::text(std::string_view command, Places* places) const {
   std::string text = fmt::format("// {}\n//\n{}\n", command, library ? libraryGuide : programGuide);
   for (const std::string& header : headers_) text += "#include " + header + "\n";
   const std::string program = programText(places);
-  if (library) text += banner("The C interface") + "\n" + library->declarations;
+  if (library) text += banner("The C interface") + "\n" + library->declarations + unusedIsFine;
   const std::string runtime = neededRuntime(runtime_, program, library.has_value());
   text +=
       banner("Runtime") + (folds ? withTightDeclarations(runtime) : runtime) + "\nnamespace rt = wick::rt;\n" + program;

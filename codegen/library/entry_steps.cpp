@@ -9,6 +9,13 @@
 namespace wick::core {
 namespace {
 
+void writeSize(MainScope& scope, const Node& node) {
+  const Bounds bounds = scope.graph.symbol(node.outputs[0]).bounds();
+  scope.define(node.outputs[0], fmt::format("call.size({}, {}{})", node.attributes.get<int64_t>("position"),
+                                            node.attributes.get<int64_t>("axis"),
+                                            bounds.low > 0 ? fmt::format(", {}, {}", bounds.low, bounds.high) : ""));
+}
+
 void writeInput(MainScope& scope, const Node& node) {
   const Value value = node.outputs[0];
   const Type& type = scope.graph.type(value);
@@ -71,8 +78,7 @@ bool writeEntryStep(MainScope& scope, NodeId id) {
   const Node& node = scope.graph[id];
   const Primitive* primitive = node.primitive;
   if (primitive == &prim::entrySize) {
-    scope.define(node.outputs[0], fmt::format("call.size({}, {})", node.attributes.get<int64_t>("position"),
-                                              node.attributes.get<int64_t>("axis")));
+    writeSize(scope, node);
   } else if (primitive == &prim::entryInput) {
     writeInput(scope, node);
   } else if (primitive == &prim::entryShape) {

@@ -37,7 +37,7 @@ class Safetensors {
         const Entry& entry = parseEntry(json, name);
         inOrder.emplace(entry.offsets, &entry);
       } else if (!json.accept("null")) {
-        json.object([&](const std::string& key) { metadata[key] = json.string(); });
+        json.object([&](const std::string& key) { metadata.emplace(key, json.string()); });
       }
     });
     if (json.peek() != 0) json.refuse("its end");
@@ -65,7 +65,7 @@ class Safetensors {
 
  private:
   const Entry& parseEntry(JsonReader& json, const std::string& name) {
-    Entry& entry = entries[name];
+    Entry& entry = entries.emplace(name, Entry()).first->second;  // [] would have a library export a name of std
     if (!entry.place.empty()) entry.refuse("is listed twice");
     entry.place = file_.path() + ": " + jsonString(name);
     std::string dtype;

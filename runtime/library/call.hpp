@@ -14,7 +14,7 @@
 namespace wick::rt {
 
 /// One call of an entry point: it checks what the caller gave, and hands back the outputs. The template's parameters
-/// are the structs of the C interface.
+/// are the structs of the C interface. The checks are inlined, since most of them concern constants.
 template <class Input, class Output, class Error>
 class Call {
  public:
@@ -43,9 +43,16 @@ class Call {
     return given != nullptr && axis < given->rank ? given->shape[axis] : 0;
   }
 
+  /// The same in a bucket, where the dispatcher has found it within these bounds. The compiler learns them too.
+  [[nodiscard, gnu::always_inline]] int64_t size(int position, int axis, int64_t low, int64_t high) const {
+    const int64_t extent = inputs_.begin()[position]->shape[axis];
+    if (extent < low || extent > high) __builtin_unreachable();
+    return extent;
+  }
+
   /// The elements of an input that must have this shape. `declared` is how the header shows it.
   template <class T>
-  const T* input(int position, const char* declared, Shape shape) const {
+  [[gnu::always_inline]] const T* input(int position, const char* declared, Shape shape) const {
     const Input* given = inputs_.begin()[position];
     if (given == nullptr) refuse(declared, "is null");
     bool alike = given->dtype == dtypeCode<T> && given->rank == static_cast<int32_t>(shape.size());
@@ -62,19 +69,16 @@ class Call {
 
   /// Tells the caller an output's type and size, and notes whether there is room for it.
   template <class T>
-  void expect(int position, const char* name, Shape shape) {
+  [[gnu::always_inline]] void expect(int position, const char* name, Shape shape) {
     Output* output = outputs_.begin()[position];
     if (output == nullptr) refuse(name, "is null");
     output->dtype = dtypeCode<T>;
-    output->rank = 0;
-    for (const int64_t extent : shape) output->shape[output->rank++] = extent;
+    output->rank = static_cast<int32_t>(shape.size());
+    for (size_t axis = 0; axis < shape.size(); ++axis) output->shape[axis] = shape.begin()[axis];
     output->bytes = bytesOf(shape, sizeof(T));
     if (output->bytes == SIZE_MAX) refuse(name, "would have a negative extent, or too many elements, for these inputs");
     if (output->data == nullptr && output->capacity > 0) refuse(name, "has a capacity, and null for its data");
-    if (output->bytes <= output->capacity) return;
-    if (std::exchange(fits_, false) && error_ != nullptr)
-      std::snprintf(error_->message, sizeof(error_->message), "%s: %s needs %zu bytes, and has room for %zu", name_,
-                    name, output->bytes, output->capacity);
+    if (output->bytes > output->capacity) noteTooSmall(name, *output);
   }
 
   /// Whether every output has room.
@@ -93,9 +97,10 @@ class Call {
 
  private:
   /// SIZE_MAX if there can be no such tensor. Even in an empty one, no product of the extents overflows.
-  static size_t bytesOf(Shape shape, int64_t bytes) {
+  [[gnu::always_inline]] static size_t bytesOf(Shape shape, int64_t bytes) {
     bool empty = false;
-    for (const int64_t extent : shape) {
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const int64_t extent = shape.begin()[axis];
       empty = empty || extent == 0;
       if (extent < 0 || (extent > 0 && __builtin_mul_overflow(bytes, extent, &bytes)) || bytes > int64_t{1} << 46)
         return SIZE_MAX;
@@ -110,6 +115,12 @@ class Call {
     text += '[';
     for (int64_t axis = 0; axis < rank; ++axis) text.append(axis > 0 ? ", " : "").append(std::to_string(shape[axis]));
     return text + ']';
+  }
+
+  [[gnu::cold, gnu::noinline]] void noteTooSmall(const char* name, const Output& output) {
+    if (std::exchange(fits_, false) && error_ != nullptr)
+      std::snprintf(error_->message, sizeof(error_->message), "%s: %s needs %zu bytes, and has room for %zu", name_,
+                    name, output.bytes, output.capacity);
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] void refuse(const char* subject, const char* cause) const {

@@ -50,7 +50,8 @@ class MappedWeights {
       if (!isOpen()) return;
       Safetensors<FileInMemory> header(file_);
       entries_ = std::move(header.entries);
-      stateVersion_ = header.metadata[stateKey];
+      if (const auto found = header.metadata.find(stateKey); found != header.metadata.end())
+        stateVersion_ = found->second;
       std::memcpy(&start_, file_.bytes.data(), sizeof(start_));
       start_ += sizeof(start_);
     });

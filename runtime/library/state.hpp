@@ -57,7 +57,7 @@ inline void saveState(const char* path, const MappedWeights& opened, const std::
   const auto makeRoom = [&](const std::string& name, const Extents& shape) {
     room += static_cast<int64_t>(jsonString(name).size() + shapeText(shape).size()) + 96;
   };
-  for (const auto& [name, entry] : opened.entries()) untouched[name] = &entry;
+  for (const auto& [name, entry] : opened.entries()) untouched.emplace(name, &entry);
   for (const Kept& each : state) {
     untouched.erase(each.name);
     if (whole || each.kind == Kept::weight) makeRoom(each.name, each.shape);

@@ -1,4 +1,5 @@
 #include <wick/staging/graph/control.hpp>
+#include <wick/staging/graph/entry.hpp>
 #include <wick/staging/graph/text.hpp>
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/primitive/loop_builder.hpp>
@@ -310,6 +311,10 @@ NodeId GraphReader::statement(const syntax::Statement& statement) {
       statement.primitive == customWithoutRule.name ? &customWithoutRule : findPrimitive(statement.primitive);
   if (primitive == nullptr)
     reject("there is no such primitive", "one that a snippet defines for itself cannot be read back");
+  constexpr std::array ofLibraries{&prim::entry,       &prim::entrySize, &prim::entryInput, &prim::entryShape,
+                                   &prim::entryOutput, &prim::readState, &prim::writeState, &prim::libraryWeight};
+  if (std::ranges::count(ofLibraries, primitive) > 0)
+    reject("the graph of a library cannot be read back", "write a function, and build that with --library");
   Node node{primitive, operands(statement)};
   if (statement.attributes.size() > 64) reject("has more than 64 attributes");
   for (const syntax::NamedTerm& written : statement.attributes) {
