@@ -3,7 +3,7 @@
 //     wick build examples/library/cnn.cpp --library --no-blas -o libcnn.so
 //     wick build examples/library/cnn.cpp --library --no-blas --set train=true -o libtrainer.so
 //
-// train.py trains through the second and saves the weights, and classify.c uses them through the first.
+// train.py trains through the second and saves the weights. It and classify.c use them through the first.
 #include <wick/wick.hpp>
 
 using namespace wick;

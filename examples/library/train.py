@@ -1,6 +1,6 @@
-"""Trains the network of cnn.cpp through its library, with nothing but ctypes, and saves the weights.
+"""Trains the network of cnn.cpp through one library, saves the weights, and classifies through the other.
 
-    python3 train.py ./libtrainer.so cnn.safetensors
+    python3 train.py libtrainer.so libcnn.so cnn.safetensors
 
 The images are stripes: classes 0 to 4 run across, every 2 to 6 rows, and classes 5 to 9 run down.
 """
@@ -8,63 +8,42 @@ The images are stripes: classes 0 to 4 run across, every 2 to 6 rows, and classe
 import ctypes
 import random
 import sys
+from contextlib import closing
 
-INT64, UINT8 = 4, 5
-Shape = ctypes.c_int64 * 8
-
-
-class Input(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_void_p), ("dtype", ctypes.c_int32), ("rank", ctypes.c_int32), ("shape", Shape))
+from binding import Model, input_of, output_to
 
 
-class Output(ctypes.Structure):
-    _fields_ = (
-        ("data", ctypes.c_void_p),
-        ("capacity", ctypes.c_size_t),
-        ("bytes", ctypes.c_size_t),
-        ("dtype", ctypes.c_int32),
-        ("rank", ctypes.c_int32),
-        ("shape", Shape),
-    )
+def stripes(labels: list[int]) -> "ctypes.Array[ctypes.c_uint8]":
+    pixels: list[int] = []
+    for label in labels:
+        offset = random.randrange(6)
+        lit = [255 * ((line + offset) % (2 + label % 5) == 0) for line in range(28)]
+        pixels += [lit[row if label < 5 else column] for row in range(28) for column in range(28)]
+    return (ctypes.c_uint8 * len(pixels))(*pixels)
 
 
-def stripes(label: int, offset: int) -> bytes:
-    lit = [255 * ((line + offset) % (2 + label % 5) == 0) for line in range(28)]
-    return bytes(lit[row if label < 5 else column] for row in range(28) for column in range(28))
+def train(library: str, weights: str) -> None:
+    batch, loss = 32, (ctypes.c_float * 1)()
+    with closing(Model(library, "trainer", None)) as model:  # no file: the weights start at random
+        for step in range(1, 61):
+            labels = (ctypes.c_int64 * batch)(*random.choices(range(10), k=batch))
+            images = stripes(list(labels))
+            model.call("train_step", input_of(images, batch, 1, 28, 28), input_of(labels, batch), output_to(loss))
+            if step % 20 == 0:
+                print(f"step {step}: loss {loss[0]:.3f}")
+        model.call("save_weights", weights.encode())
 
 
-def main(library_path: str, weights_path: str) -> None:
-    library = ctypes.CDLL(library_path)
-    error = ctypes.create_string_buffer(512)
-
-    def call(function: str, *arguments: object) -> None:
-        if getattr(library, f"trainer_{function}")(*arguments, error) != 0:
-            sys.exit(error.value.decode())
-
-    model, context = ctypes.c_void_p(), ctypes.c_void_p()
-    call("open", None, ctypes.byref(model))  # no file: the weights start at random
-    call("create_context", model, ctypes.byref(context))
-
-    batch = 32
-    generator = random.Random(1)
-    loss = ctypes.c_float()
-    for step in range(1, 41):
-        labels = (ctypes.c_int64 * batch)(*(generator.randrange(10) for _ in range(batch)))
-        pixels = ctypes.create_string_buffer(b"".join(stripes(label, generator.randrange(6)) for label in labels))
-        call(
-            "train_step",
-            context,
-            ctypes.byref(Input(ctypes.addressof(pixels), UINT8, 4, Shape(batch, 1, 28, 28))),
-            ctypes.byref(Input(ctypes.addressof(labels), INT64, 1, Shape(batch))),
-            ctypes.byref(Output(ctypes.addressof(loss), ctypes.sizeof(loss))),
-        )
-        if step % 10 == 0:
-            print(f"step {step}: loss {loss.value:.3f}")
-
-    call("save_weights", context, weights_path.encode())
-    library.trainer_destroy_context(context)
-    library.trainer_close(model)
+def classify(library: str, weights: str) -> None:
+    images, scores = stripes(list(range(10))), (ctypes.c_float * 100)()
+    with closing(Model(library, "cnn", weights)) as model:
+        model.call("predict", input_of(images, 10, 1, 28, 28), output_to(scores))
+    rows = [scores[start : start + 10] for start in range(0, 100, 10)]
+    print("classes", *(row.index(max(row)) for row in rows))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2])
+    random.seed(1)
+    trainer, classifier, path = sys.argv[1:]
+    train(trainer, path)
+    classify(classifier, path)
