@@ -172,6 +172,7 @@ std::vector<Type> recordEntry(const detail::EntrySignature& signature, const Ent
   if (!bucket.empty()) attributes = attributes.with("sizes", sizes).with("low", low).with("high", high);
   trace.entries.push_back({trace.add({&prim::entry, {}, std::move(attributes), {region.id()}}), std::move(touched)});
   std::vector<Type> types;
+  types.reserve(results.size());
   for (const Value result : results) types.push_back(typeOf(result));
   return types;
 }

@@ -259,7 +259,7 @@ class LibraryWriter {
 
 void beginLibrary(MainScope& scope, const LibraryForm& form) {
   SourceFile& file = scope.file;
-  file.library.emplace();
+  file.library = SourceFile::Library();
   file.include("<memory>");
   file.use("runtime/library/call.hpp");
   reserveCNames(scope.graph, form, file.names);

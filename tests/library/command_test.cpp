@@ -112,8 +112,8 @@ TEST_CASE("the CNN is clean under ThreadSanitizer with eight threads") {
       readFile(run.folder / "cnn.cpp"),
       {"g++", {"-std=c++20", "-O1", "-march=native", "-fopenmp-simd", "-fsanitize=thread", "-c"}, {}}};
   copy_file(compile(sanitized), run.folder / "cnn.o");
-  run({"gcc", "-fsanitize=thread", "-pthread", "-I.", WICK_SOURCE_DIR "/tests/library/threads.c", "cnn.o", "-lstdc++",
-       "-lm", "-o", "threads"});
+  const std::string driver = WICK_SOURCE_DIR "/tests/library/threads.c";
+  run({"gcc", "-fsanitize=thread", "-pthread", "-I.", driver, "cnn.o", "-lstdc++", "-lm", "-o", "threads"});
   // An older sanitizer cannot start where the kernel spreads addresses widely.
   std::vector<std::string> command{run.folder / "threads", run.folder / "cnn.safetensors"};
   if (capture({.arguments = {"setarch", "-R", "true"}}).status == 0) command.insert(command.begin(), {"setarch", "-R"});
