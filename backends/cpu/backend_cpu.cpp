@@ -20,6 +20,15 @@ constexpr int64_t leastSideForBlas = 1024;
 // A product of no more terms than this is left to its loop form, which fuses with its neighbours and compiles sooner.
 constexpr double mostTermsInALoop = 128;
 
+// The most rows and terms, and a quarter of the most columns, of a product in runtime/cpu/small_matmul.hpp.
+constexpr int64_t smallSide = 32;
+
+bool mayBeSmall(const LibraryCall& call) {
+  const Shape& a = call.inputs[0].type.shape;
+  return a.size() == 2 && a[0].bounds().low <= smallSide && a[1].bounds().low <= smallSide &&
+         call.output.type.shape[1].bounds().low <= 4 * smallSide && call.inputs[1].strides[1] == 1;
+}
+
 std::string matrix(const LibraryCall& call, const LibraryCall::Operand& operand) {
   const Shape& strides = operand.strides;
   return fmt::format("{{{}, {}, {}{}}}", operand.pointer, call.text(strides.end()[-2]), call.text(strides.back()),
@@ -47,14 +56,16 @@ std::optional<Claim> claimProduct(const Shape& a, const Shape& b, bool mayUseBla
   const Claim::Input input{.acceptsStrides = blas ? suitsBlas : +forwards};
   const auto emit = [blas](SourceFile& file, const LibraryCall& call) {
     const Shape& c = call.output.type.shape;
-    file.use(blas ? "runtime/cpu/blas.hpp" : "runtime/cpu/matmul.hpp");
+    const auto [piece, function] = blas               ? std::pair("runtime/cpu/blas.hpp", "blasMatmul")
+                                   : mayBeSmall(call) ? std::pair("runtime/cpu/small_matmul.hpp", "matmulSmallFirst")
+                                                      : std::pair("runtime/cpu/matmul.hpp", "matmul");
+    file.use(piece);
     std::vector<std::string> arguments{call.text(c.size() == 3 ? c[0] : 1), call.text(c.end()[-2]), call.text(c.back()),
                                        call.text(call.inputs[0].type.shape.back())};
     for (const auto& operand : {call.inputs[0], call.inputs[1], call.output})
       arguments.push_back(matrix(call, operand));
     if (call.epilogue != nullptr) arguments.push_back(defineHostEpilogue(file, *call.epilogue));
-    file.main.call(fmt::format("rt::{}<{}>", blas ? "blasMatmul" : "matmul", call.output.type.dtype.cType()),
-                   arguments);
+    file.main.call(fmt::format("rt::{}<{}>", function, call.output.type.dtype.cType()), arguments);
   };
   Claim claim{{input, input}, {}, emit};
   if (!blas) claim.blocks = {a.size() == 3 ? a[0] * a[1] : a[0], b.back()};

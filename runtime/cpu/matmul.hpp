@@ -189,10 +189,11 @@ int64_t rowBandsFor(const Product<T>& p, int64_t parts) {
   return best;
 }
 
-/// Chooses a method and a number of threads for any product, and computes it.
+/// c[m, n] = a[m, k] b[k, n] for each batch entry. The inputs have any strides; c is dense and row-major. The epilogue
+/// sees it as [batch * m, n].
 template <class T>
-void multiplyWithPlan(int64_t batch, int64_t m, int64_t n, int64_t k, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
-                      Epilogue epilogue) {
+void matmul(int64_t batch, int64_t m, int64_t n, int64_t k, Matrix<const T> a, Matrix<const T> b, Matrix<T> c,
+            Epilogue epilogue = {}) {
   if (batch == 0 || m == 0 || n == 0) return;
   if (k == 0) {
     for (int64_t entry = 0; entry < batch; ++entry) clearBlock(m, n, c.from(0, 0, entry));
@@ -234,40 +235,6 @@ void multiplyWithPlan(int64_t batch, int64_t m, int64_t n, int64_t k, Matrix<con
       byDots ? multiplyByDots(part, finish) : multiplyByPanels(part, false, spaces[thread], finish);
     }
   });
-}
-
-/// A product with no more rows and terms than this, and a few panels, is over before a plan for it would have paid.
-inline constexpr int64_t smallSide = 32;
-
-/// Computes such a product from its operands where they lie. The rows of b are contiguous, and a vector long at least.
-template <class T>
-[[gnu::always_inline]] inline void multiplyDirectly(int64_t m, int64_t n, int64_t k, Matrix<const T> a,
-                                                    Matrix<const T> b, Matrix<T> c) {
-  int64_t aOffsets[smallSide];
-  int64_t bOffsets[smallSide];
-  for (int64_t i = 0; i < k; ++i) aOffsets[i] = i * a.columnStride, bOffsets[i] = i * b.rowStride;
-  for (int64_t j = 0; j < n; j += panelWidth<T>) {
-    const int64_t first = lesser(j, n - lanes<T>);  // a narrow last panel steps back
-    const Panel<T> panel{b.data + first, bOffsets, lesser(n - first, panelWidth<T>)};
-    const auto tiles = [&](int64_t top, int64_t count, int64_t height) __attribute__((always_inline)) {
-      outerTileTable<T>[(height - 1) * tileVectors + piecesOf(panel.width, lanes<T>) - 1](
-          count, k, {&a(top, 0), a.rowStride, aOffsets}, panel, &c(top, first), c.rowStride, false);
-    };
-    const int64_t tall = (m - 1) / tileRows;
-    if (tall > 0) tiles(0, tall, tileRows);
-    tiles(tall * tileRows, 1, m - tall * tileRows);
-  }
-}
-
-/// c[m, n] = a[m, k] b[k, n] for each batch entry. The inputs have any strides; c is dense and row-major. The epilogue
-/// sees it as [batch * m, n]. Where the compiler knows the sizes, only one of the two calls is left.
-template <class T>
-[[gnu::always_inline]] inline void matmul(int64_t batch, int64_t m, int64_t n, int64_t k, Matrix<const T> a,
-                                          Matrix<const T> b, Matrix<T> c, Epilogue epilogue = {}) {
-  const bool small = batch == 1 && lesser(m, k) > 0 && greater(m, k) <= smallSide && n <= 4 * smallSide;
-  if (!small || n < lanes<T> || b.columnStride != 1) return multiplyWithPlan(batch, m, n, k, a, b, c, epilogue);
-  multiplyDirectly(m, n, k, a, b, c);
-  epilogue({{0, m}, {0, n}});
 }
 
 }  // namespace wick::rt

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <wick/runtime/cpu/matmul.hpp>
+#include <wick/runtime/cpu/small_matmul.hpp>
 
 #include "products.hpp"
 
@@ -14,16 +14,21 @@ using namespace wick::test;
 namespace {
 
 /// `rt::matmul`, through an epilogue that must meet each finished element once: it moves them to the real result.
-template <class T>
+template <class T, bool SmallFirst = false>
 void matmulThenMove(int64_t batch, int64_t m, int64_t n, int64_t k, rt::Matrix<const T> a, rt::Matrix<const T> b,
                     rt::Matrix<T> c) {
   Guarded<T> product(batch * m * n);
   std::fill_n(c.data, batch * m * n, T{0});
-  rt::matmul<T>(batch, m, n, k, a, b, {product.data(), n, 1, m * n}, [&](rt::Block block) {
+  const auto move = [&](rt::Block block) {
     for (int64_t i = block.rows.begin; i < block.rows.end; ++i)
       for (int64_t j = block.columns.begin; j < block.columns.end; ++j)
         c.data[i * n + j] += std::exchange(product[i * n + j], T{1000});
-  });
+  };
+  if constexpr (SmallFirst) {
+    rt::matmulSmallFirst<T>(batch, m, n, k, a, b, {product.data(), n, 1, m * n}, move);
+  } else {
+    rt::matmul<T>(batch, m, n, k, a, b, {product.data(), n, 1, m * n}, move);
+  }
 }
 
 }  // namespace
@@ -38,8 +43,7 @@ TEST_SUITE("kernels") {
   TEST_CASE_TEMPLATE("matmul is right across blocks and threads", T, float, double) {
     constexpr int64_t shapes[][4] = {{1, 277, 70, 261}, {1, 29, 1093, 35}, {1, 1, 701, 530}, {1, 701, 1, 530},
                                      {1, 7, 3, 9001},   {1, 531, 5, 270},  {3, 53, 67, 131}, {41, 19, 33, 45},
-                                     {1, 70, 67, 907},  {1, 50, 150, 300}, {1, 32, 128, 32}, {1, 33, 128, 32},
-                                     {1, 7, 67, 3},     {1, 1, 16, 1}};
+                                     {1, 70, 67, 907},  {1, 50, 150, 300}};
     Draws draws(2);
     for (const auto& [batch, m, n, k] : shapes) {
       for (const Order a : {Order::rowMajor, Order::columnMajor}) {
@@ -49,6 +53,15 @@ TEST_SUITE("kernels") {
         }
       }
     }
+  }
+
+  TEST_CASE_TEMPLATE("a small product is right on both sides of every limit", T, float, double) {
+    Draws draws(5);
+    for (const int64_t m : {0, 1, 6, 7, 32, 33})
+      for (const int64_t n : {1, 4, 16, 19, 67, 128, 129})
+        for (const int64_t k : {0, 1, 5, 32, 33})
+          for (const Order a : {Order::rowMajor, Order::columnMajor})
+            checkProduct<T>(matmulThenMove<T, true>, {1, m, n, k, a, Order::rowMajor}, draws);
   }
 
   TEST_CASE("matmul keeps a sum of a million terms accurate") {
