@@ -2,6 +2,7 @@
 
 Nearly all of clang-tidy's time would go to the standard headers. So a plugin keeps the checks out of them, and the
 sources of a folder are checked as one translation unit. Those whose private names clash there are checked in another.
+The tests share one precompiled <wick/wick.hpp>, which is itself checked with the snippets.
 A file that has passed with the same contents, headers and settings is skipped.
 """
 
@@ -19,6 +20,7 @@ from pathlib import Path
 
 ROOT = Path.cwd()
 PLUGIN = Path("scripts/lib/tidy_scope.cpp")
+TESTS_PRELUDE = ["doctest/doctest.h", "filesystem", "fmt/format.h", "sstream", "wick/wick.hpp"]
 INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
 
 
@@ -69,6 +71,11 @@ def group_of(file: Path) -> str:
     return file.parts[0]
 
 
+def are_tests_of_the_library(files: list[Path]) -> bool:
+    staged = Path("staging/graph/graph.hpp")
+    return files[0].parts[0] == "tests" and any(staged in inputs_of(file) for file in files)
+
+
 def joined(files: list[Path]) -> str:
     """One source that includes them all. Snippets reuse names freely, so each gets a namespace, after its headers."""
     headers, bodies = [], []
@@ -99,6 +106,7 @@ class Tidy:
         self.flags += ["-idirafter", str(self.clang_headers)]
         version = subprocess.run([program, "--version"], capture_output=True, text=True, check=True).stdout
         self.settings = "\n".join([version, text_of(Path(".clang-tidy")), *self.flags, text_of(PLUGIN)])
+        self.prelude: list[str] = []
         self.options = ["--quiet", "--config-file=.clang-tidy"]
 
     def load_plugin(self) -> None:
@@ -113,6 +121,15 @@ class Tidy:
             draft.rename(plugin)
         self.options.append(f"--load={plugin}")
 
+    def precompile_for_tests(self, folder: Path) -> None:
+        """It takes the Clang that clang-tidy came with. Without that, each area reads the headers itself."""
+        clang = self.clang_headers.parent / "bin" / "clang++"
+        header, output = folder / "prelude.hpp", folder / "prelude.pch"
+        header.write_text("".join(f"#include <{name}>\n" for name in TESTS_PRELUDE))
+        command = [str(clang), *self.flags, "-fpch-instantiate-templates", "-x", "c++-header", str(header)]
+        if clang.exists() and subprocess.run([*command, "-o", output], capture_output=True).returncode == 0:
+            self.prelude = ["-include-pch", str(output)]
+
     def record(self, file: Path) -> Path:
         """The empty file whose presence says that this one has passed."""
         contents = "\0".join([self.settings, str(file), *map(text_of, inputs_of(file))])
@@ -123,6 +140,7 @@ class Tidy:
             unit.write(joined(files))
             unit.flush()
             command = [self.program, *self.options, unit.name, "--", *self.flags]
+            command += self.prelude if are_tests_of_the_library(files) else []
             done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         return done.returncode == 0, done.stdout.replace(f"{self.build}/include/wick/", "").replace(f"{ROOT}/", "")
 
@@ -165,9 +183,15 @@ def main() -> int:
     for file in units([Path(line) for line in sys.stdin.read().splitlines()]):
         if not tidy.record(file).exists():
             groups[group_of(file)].append(file)
-    if groups:
-        tidy.load_plugin()
-    with ThreadPoolExecutor(arguments.jobs) as pool:
+    with (
+        tempfile.TemporaryDirectory(dir=arguments.build / "lint") as folder,
+        ThreadPoolExecutor(arguments.jobs) as pool,
+    ):
+        preparing = [pool.submit(tidy.load_plugin)] if groups else []
+        if sum(map(are_tests_of_the_library, groups.values())) > 1:
+            preparing.append(pool.submit(tidy.precompile_for_tests, Path(folder)))
+        for step in preparing:
+            step.result()
         results = list(pool.map(tidy.check, sorted(groups.values(), key=len, reverse=True)))
     return 0 if all(results) else 1
 

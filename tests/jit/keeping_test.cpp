@@ -59,6 +59,7 @@ TEST_CASE_FIXTURE(OwnCache, "code is made for each dtype and shape, and the long
   const auto f = jitted(1);
   std::atomic<int> wrong = 0;
   std::vector<std::jthread> threads;
+  threads.reserve(8);
   for (int thread = 0; thread < 8; ++thread)
     threads.emplace_back([&, thread] {
       for (int i = 0; i < 20; ++i) {
