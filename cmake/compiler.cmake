@@ -17,3 +17,6 @@ if(WICK_WERROR)
   list(APPEND WICK_WARNINGS -Werror)
 endif()
 add_compile_options(${WICK_WARNINGS})
+
+# GCC collects its garbage less often, and compiles sooner.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=524288> -pipe)

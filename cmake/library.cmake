@@ -33,10 +33,15 @@ add_library(Wick::wick ALIAS wick)
 wick_place(wick)
 set_target_properties(wick PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # The sources of a folder are compiled as one, which halves a cold build. Their private names must therefore differ.
+# Each unit costs a second or two besides its own code, so these small folders share one with their layer.
+set(small "^(backends|staging|tensor/(data|elementwise|native|optim|training|vmap)|codegen/(kernel|plan|view))(/|$)")
 set_target_properties(wick PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
   cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  if(folder MATCHES "${small}")
+    string(REGEX MATCH "^[a-z]+" folder "${folder}")
+  endif()
   string(MAKE_C_IDENTIFIER "${folder}" group)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
 endforeach()
@@ -49,7 +54,7 @@ target_compile_options(wick PRIVATE $<$<CONFIG:>:-O1> -fno-semantic-interpositio
 target_precompile_headers(wick PRIVATE
   <algorithm> <array> <cmath> <coroutine> <cstdint> <functional> <map> <memory> <numeric> <optional> <ranges> <set>
   <source_location> <span> <string> <string_view> <unordered_map> <unordered_set> <utility> <variant> <vector>
-  <fmt/format.h> <fmt/ranges.h>)
+  <filesystem> <fmt/format.h> <fmt/ranges.h> <wick/staging/primitive/primitive.hpp> <wick/staging/tree.hpp>)
 
 # The `g++` on the path may be older than Wick allows, so a GCC that built Wick also builds its programs.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -46,6 +46,7 @@ target_compile_definitions(wick_test_main PUBLIC "WICK_SOURCE_DIR=\"${PROJECT_SO
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(wick_test_support STATIC ${sources})
 target_link_libraries(wick_test_support PUBLIC wick_test_main wick fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_target_properties(wick_test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(wick_test_support PUBLIC -O0)
 target_compile_definitions(wick_test_support PUBLIC "WICK_COMMAND=\"$<TARGET_FILE:wick_command>\"")
 target_precompile_headers(wick_test_support PRIVATE

@@ -18,6 +18,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(wick_command ${sources} "${CMAKE_CURRENT_BINARY_DIR}/configuration.cpp")
 add_executable(Wick::command ALIAS wick_command)
 target_link_libraries(wick_command PRIVATE ${allocator} wick CLI11::CLI11 fmt::fmt)
-set_target_properties(wick_command PROPERTIES OUTPUT_NAME wick EXPORT_NAME command)
+set_target_properties(wick_command PROPERTIES OUTPUT_NAME wick EXPORT_NAME command UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # CLI11 is slow to compile
 wick_place(wick_command)
 add_dependencies(wick_command wick_stager ${rewriter})
