@@ -21,6 +21,15 @@ Outcome runOnThreads(const Source& source, const std::vector<std::string>& argum
   return capture(process);
 }
 
+/// Starts the text with those of the slowest headers that it has anyway, so that most programs share their precompiled
+/// form, and one that lacks an include still fails.
+std::string withCommonHeadersFirst(const std::string& text) {
+  std::string first;
+  for (const char* line : {"\n#include <cmath>", "\n#include <string>", "\n#include <vector>"})
+    if (contains(text, line)) first += line;
+  return first + "\n#line 1\n" + text;
+}
+
 }  // namespace
 
 Outcome run(const Snippet& snippet, const RunOptions& options) {
@@ -36,11 +45,12 @@ Outcome run(const Source& source, const std::vector<std::string>& arguments) {
 
 std::filesystem::path compile(const Source& source) {
   CompileCommand command = source.command;
-  if (command.compiler == "nvcc")
+  if (command.compiler == "nvcc") {
     command.flags.insert(command.flags.end(), {"-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror"});
-  else
-    command.flags.insert(command.flags.end(), {"-Wall", "-Wextra", "-Werror"});
-  return compileProgram(source.text, command, Cache::fromEnvironment());
+    return compileProgram(source.text, command, Cache::fromEnvironment());
+  }
+  command.flags.insert(command.flags.end(), {"-Wall", "-Wextra", "-Werror"});
+  return compileProgram(withCommonHeadersFirst(source.text), command, Cache::fromEnvironment(), true);
 }
 
 Outcome capture(Process process) {
