@@ -162,7 +162,11 @@ class FromGit(Outside):
         fetched = self.build / "_deps"
         launcher = [sys.executable, "-S", HERE / "reuse_object.py", BUILD, ROOT]
         launcher += [fetched / "wick-build", fetched / "wick-src"]
-        alike = [name for name in SETTINGS if re.fullmatch(r"CMAKE_BUILD_TYPE|CMAKE_CXX_FLAGS|WICK_(WERROR|REWRITER)", name)]
+        alike = [
+            name
+            for name in SETTINGS
+            if re.fullmatch(r"CMAKE_BUILD_TYPE|CMAKE_CXX_FLAGS|WICK_(WERROR|REWRITER|ONNX)", name)
+        ]
         self.configure_from_git(
             f"-DCMAKE_CXX_COMPILER_LAUNCHER={';'.join(map(str, launcher))}",
             *(f"-D{name}={SETTINGS[name]}" for name in alike),
@@ -183,7 +187,7 @@ class Slow(FromGit):
         self.assertLessEqual({"libstdc++6", "libxxhash0"}, self.dependencies(self.package("DEB", ".deb")))
 
     def test_from_git_with_nothing_reused(self) -> None:
-        self.configure_from_git("-DWICK_REWRITER=OFF", "-DCMAKE_BUILD_TYPE=None")
+        self.configure_from_git("-DWICK_REWRITER=OFF", "-DWICK_ONNX=OFF", "-DCMAKE_BUILD_TYPE=None")
         self.check_training()
 
     @unittest.skipUnless(HAS_REWRITER, "the snippets have native control flow")
