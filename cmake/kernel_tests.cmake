@@ -18,13 +18,18 @@ endif()
 
 wick_add_kernel_tests(kernels -march=native -mprefer-vector-width=512)
 check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx512f\"); }" WICK_HOST_AVX512)
-check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx\"); }" WICK_HOST_AVX)
 if(WICK_HOST_AVX512)
   wick_add_kernel_tests(kernels_avx2 -march=x86-64-v3)
 endif()
-if(WICK_HOST_AVX)
-  wick_add_kernel_tests(kernels_sse2 -march=x86-64)
-endif()
+
+# SSE2 is only for `ctest -C all`.
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
+add_executable(test_kernels_sse2 EXCLUDE_FROM_ALL ${sources})
+set_target_properties(test_kernels_sse2 PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(test_kernels_sse2 PRIVATE ${program_flags} -march=x86-64)
+target_link_libraries(test_kernels_sse2 PRIVATE wick_test_main OpenMP::OpenMP_CXX "${OpenBLAS_LIBRARY}")
+add_test(NAME kernels_sse2 CONFIGURATIONS all COMMAND test_kernels_sse2)
+set_tests_properties(kernels_sse2 PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 # NEON, under an emulator. There is no OpenBLAS for it, so files with "blas" in their name stay out.
 find_program(WICK_AARCH64_CXX NAMES aarch64-linux-gnu-g++-12 aarch64-linux-gnu-g++)

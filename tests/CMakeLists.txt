@@ -1,5 +1,5 @@
 # Each folder that holds *_test.cpp files is one executable, test_<folder>, and each such file is one CTest test.
-# `ctest -C all` adds the doctest suite "slow" and the NEON kernels.
+# `ctest -C all` adds the doctest suite "slow" and the NEON and SSE2 kernels.
 
 find_package(doctest REQUIRED)
 find_package(OpenMP REQUIRED)
@@ -123,5 +123,5 @@ endif()
 
 # A new build folder has no times to go by. The longest tests start first, so that no core idles at the end.
 get_property(tests DIRECTORY PROPERTY TESTS)
-list(FILTER tests INCLUDE REGEX "^(examples|install|native|random|vmap|command|cuda|training|models|docs/code)")
+list(FILTER tests INCLUDE REGEX "^(examples|install|library|onnx|native|random|vmap|command|cuda|training|models|docs/code)")
 set_tests_properties(${tests} PROPERTIES COST 100)

@@ -26,6 +26,16 @@ double numberAfter(const std::string& text, const std::string& label) {
   return std::stod(text.substr(at + label.size()));
 }
 
+void checkWorkload(const std::string& name) {
+  const std::string out = runExample("benchmarks/workloads/" + name + ".cpp", {"--seconds", "0.01"});
+  CHECK(contains(out, R"({"workload": ")" + name + R"(", "peer": "wick", "step_ms": )"));
+  CHECK(out.ends_with("}\n"));
+  CHECK(numberAfter(out, "last loss ") < 3);
+  CHECK(numberAfter(out, R"("first_step_s": )") > 0);
+  CHECK(numberAfter(out, R"("peak_mib": )") > 1);
+  CHECK(numberAfter(out, R"("peak_mib": )") < 1024);
+}
+
 }  // namespace
 
 TEST_SUITE("examples") {
@@ -64,17 +74,9 @@ TEST_SUITE("examples") {
     CHECK(numberAfter(runExample("examples/host_embeddings.cpp", {"--rows", "1000"}), "accuracy ") > 90);
   }
 
-  TEST_CASE("the benchmark workloads end with their JSON line") {
-    for (const std::string name : {"cnn", "mlp"}) {
-      const std::string out = runExample("benchmarks/workloads/" + name + ".cpp", {"--seconds", "0.01"});
-      CHECK(contains(out, R"({"workload": ")" + name + R"(", "peer": "wick", "step_ms": )"));
-      CHECK(out.ends_with("}\n"));
-      CHECK(numberAfter(out, "last loss ") < 3);
-      CHECK(numberAfter(out, R"("first_step_s": )") > 0);
-      CHECK(numberAfter(out, R"("peak_mib": )") > 1);
-      CHECK(numberAfter(out, R"("peak_mib": )") < 1024);
-    }
-  }
+  TEST_CASE("a benchmark workload ends with its JSON line") { checkWorkload("mlp"); }
+
+  TEST_CASE("so does the convolutional one" * doctest::test_suite("slow")) { checkWorkload("cnn"); }
 
   TEST_CASE("one epoch of mnist_cnn learns Fashion-MNIST") {
     if (!std::filesystem::exists("/usr/share/datasets/fashion-mnist")) {

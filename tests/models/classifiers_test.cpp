@@ -58,7 +58,7 @@ TEST_SUITE("models") {
     });
   }
 
-  TEST_CASE_WITH_CUDA("csv_classifier trains as in PyTorch") {
+  TEST_CASE_WITH_SLOW_CUDA("csv_classifier trains as in PyTorch") {
     compareWithTwin("csv_classifier", [](TorchReference& twin) {
       csv_classifier::Classifier net(5, arg<int64_t>("classes", 3));
       twin.fill(net);
@@ -71,7 +71,7 @@ TEST_SUITE("models") {
     });
   }
 
-  TEST_CASE_WITH_CUDA("a narrow SqueezeNet trains as torchvision's") {
+  TEST_CASE_WITH_SLOW_CUDA("a narrow SqueezeNet trains as torchvision's") {
     compareWithTwin("squeezenet", [](TorchReference& twin) { trainSqueezeNet(twin, 2); });
   }
 

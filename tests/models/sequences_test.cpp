@@ -38,7 +38,7 @@ auto onRandomText(Rep<Tensor> (*loss)(const Model&, const Rep<Tensor>&, const Re
 }  // namespace
 
 TEST_SUITE("models") {
-  TEST_CASE_WITH_CUDA("char_rnn trains as in PyTorch") {
+  TEST_CASE_WITH_SLOW_CUDA("char_rnn trains as in PyTorch") {
     compareWithTwin("char_rnn", [](TorchReference& twin) {
       char_rnn::CharRnn net(twinTokens, 12);
       twin.fill(net);
