@@ -49,7 +49,8 @@ void readWeight(rt::WeightsFile& file, proto::Tensor& weight) {
 void fillWeights(std::vector<proto::Tensor>& weights, const Graph& graph, const std::string& path) try {
   std::optional<rt::WeightsFile> file;
   if (!path.empty()) file.emplace(path);
-  if (file && std::ranges::none_of(weights, [&](const auto& weight) { return file->entries.contains(weight.name); }))
+  if (file && !weights.empty() &&
+      std::ranges::none_of(weights, [&](const auto& weight) { return file->entries.contains(weight.name); }))
     throw Error(path + " has none of the function's weights");
   std::vector<std::string> missing;
   for (proto::Tensor& weight : weights) {
