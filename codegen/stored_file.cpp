@@ -47,14 +47,13 @@ std::vector<FileEntry> fileEntriesOf(const Graph& graph) {
 std::string storedFile(const Graph& graph) {
   const std::vector<FileEntry> entries = fileEntriesOf(graph);
   if (entries.empty()) return {};
-  std::string header;
+  std::string header = fmt::format("{{{}", storedFileMark);
   size_t end = 0;
   for (const auto& [name, type, bytes] : entries) {
     rt::Extents shape;
     for (const Dim& size : type.shape) shape.push_back(size.constantTerm());
-    header +=
-        fmt::format(R"({}{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})", header.empty() ? '{' : ',',
-                    rt::jsonString(name), safetensorsDtype(type.dtype), rt::shapeText(shape), end, end + bytes->size());
+    header += fmt::format(R"(,{}:{{"dtype":"{}","shape":{},"data_offsets":[{},{}]}})", rt::jsonString(name),
+                          safetensorsDtype(type.dtype), rt::shapeText(shape), end, end + bytes->size());
     end += bytes->size();
   }
   header += '}';

@@ -215,8 +215,7 @@ void chooseBackendAndOutput(Invocation& invocation) {
 
 /// "libmy-net.so" gives "my_net".
 std::string prefixFor(const Invocation& invocation) {
-  std::string name = fs::path(invocation.output).stem();
-  if (invocation.action == Action::build && name.starts_with("lib")) name.erase(0, 3);
+  std::string name = invocation.outputStem().filename();
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   return name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ? "model" : name;
@@ -278,6 +277,14 @@ void checkValues(const Invocation& invocation) {
 }
 
 }  // namespace
+
+fs::path Invocation::outputStem() const {
+  fs::path path = output;
+  if (action != Action::build) return path.replace_extension();
+  std::string name = path.filename();
+  name = name.find(".so.") == std::string::npos ? path.stem().native() : name.substr(0, name.find(".so."));
+  return path.replace_filename(name.starts_with("lib") && name.size() > 3 ? name.substr(3) : name);
+}
 
 std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words) {
   Invocation invocation;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -34,6 +35,8 @@ struct Invocation {
     double seconds = 2;
   } timing;
 
+  /// The output without its ending. That of "out/libnet.so.1", from `build`, is "out/net".
+  std::filesystem::path outputStem() const;
   /// Whether the command loads the source's library and calls it.
   bool callsLibrary() const { return action == Action::verify || action == Action::bench; }
   /// Whether it has options that only a function takes.

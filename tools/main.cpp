@@ -10,6 +10,7 @@
 #include <wick/staging/error.hpp>
 #include <wick/tools/bench.hpp>
 #include <wick/tools/command_line.hpp>
+#include <wick/tools/companions.hpp>
 #include <wick/tools/imported.hpp>
 #include <wick/tools/rewrite.hpp>
 #include <wick/tools/stage.hpp>
@@ -23,18 +24,6 @@ void writeText(const std::string& output, const std::string& text) {
     writeFile(output, text);
   else if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
     throw Error(std::string("cannot write to the standard output: ") + std::strerror(errno));
-}
-
-/// Writes a library's header and an imported model's weights beside the output. Such weights go under the name that the
-/// program will look for, which is its own and ".safetensors".
-void writeCompanions(const Invocation& invocation, const Reply& reply) {
-  if (invocation.output == "-") return;
-  std::filesystem::path stem = invocation.output;
-  if (invocation.action == Action::emit || invocation.request.library) stem.replace_extension();
-  if (invocation.action == Action::build && invocation.request.library && stem.filename().native().starts_with("lib"))
-    stem.replace_filename(stem.filename().native().substr(3));
-  if (!reply.header.empty()) writeFile(stem.native() + ".h", reply.header);
-  if (!reply.weights.empty()) writeFile(stem.native() + ".safetensors", reply.weights);
 }
 
 void writeDepfile(const Invocation& invocation, std::vector<std::string> inputs) {
@@ -60,15 +49,19 @@ bool perform(const Invocation& invocation) {
     case Action::graph:
     case Action::explain:
     case Action::rewrite:
-    case Action::exportOnnx:
+    case Action::exportOnnx: {
+      const Companions companions(invocation, reply);
       writeText(invocation.output, reply.text);
-      writeCompanions(invocation, reply);
+      companions.write();
       if (!invocation.depfile.empty()) writeDepfile(invocation, reply.inputs);
       break;
-    case Action::build:
+    }
+    case Action::build: {
+      const Companions companions(invocation, reply);
       writeFile(invocation.output, readFile(compileProgram(reply.text, reply.command, cache)), FileKind::program);
-      writeCompanions(invocation, reply);
+      companions.write();
       break;
+    }
     case Action::verify:
     case Action::bench: {
       EntryCall entry(invocation, reply, cache);

@@ -6,6 +6,7 @@
 #include <wick/runtime/library/mapped_weights.hpp>
 #include <wick/wick.hpp>
 
+#include "command/workspace.hpp"
 #include "library/loaded.hpp"
 
 // Libraries as the command makes them, and as other languages use them.
@@ -183,6 +184,22 @@ TEST_CASE("an ONNX model is a library for any batch and length, with its weights
   printedBy(
       {WICK_COMMAND, "emit", model / "model.onnx", "--library", "--buckets", "length=4", "-o", folder / "net.cpp"});
   matchesPyTorch(Opened(library, folder / "net.safetensors"));
+}
+
+TEST_CASE("a header and weights replace those that Wick emitted, and no others") {
+  if (lacksOnnx()) return;
+  const Workspace work;
+  const std::string model = WICK_SOURCE_DIR "/tests/onnx/models/attention_dynamo/model.onnx";
+  for (int time = 0; time < 2; ++time) work.output({"emit", model, "--library", "-o", "net.cpp"});
+  for (const std::string name : {"mine.h", "mine.safetensors"}) {
+    writeFile(work.folder / name, "my own");
+    work.checkRefused({"emit", model, "--library", "-o", "mine.cpp"}, "would overwrite " + name);
+    work.checkRefused({"build", model, "--library", "-o", "libmine.so.1"}, "would overwrite " + name);
+    CHECK(readFile(work.folder / name) == "my own");
+    CHECK(!exists(work.folder / "mine.cpp"));
+    remove(work.folder / name);
+  }
+  work.checkRefused({"emit", model, "--library", "-o", "net.h"}, "a file that goes beside it");
 }
 
 TEST_CASE("an imported model takes a training step inside a library as it does in PyTorch") {
