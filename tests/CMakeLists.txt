@@ -5,6 +5,9 @@ find_package(doctest REQUIRED)
 find_package(OpenMP REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# It has room for all the precompiled headers that the tests share.
+set(cache "WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;WICK_CACHE_MB=2048")
+
 # Registers the tests of an area under NAME. The remaining arguments are the command that runs its executable.
 function(wick_register_tests name area)
   file(GLOB files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/${area}" ${area}/*_test.cpp)
@@ -22,7 +25,7 @@ function(wick_register_tests name area)
   endforeach()
   # Tests run side by side, and a thread that spins would wait for one that has no core.
   set_tests_properties(${tests} PROPERTIES TIMEOUT 900
-                       ENVIRONMENT "WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;OMP_WAIT_POLICY=passive")
+                       ENVIRONMENT "${cache};OMP_WAIT_POLICY=passive")
   set_tests_properties(${name}/slow PROPERTIES TIMEOUT 7200)
 endfunction()
 
@@ -58,7 +61,7 @@ list(TRANSFORM areas REPLACE "/.*" "")
 list(REMOVE_DUPLICATES areas)
 if(WICK_HAS_ONNX)
   add_test(NAME onnx/cases COMMAND onnx_conformance --strict "${CMAKE_CURRENT_SOURCE_DIR}/onnx/models")
-  set_tests_properties(onnx/cases PROPERTIES ENVIRONMENT "WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
+  set_tests_properties(onnx/cases PROPERTIES ENVIRONMENT "${cache}")
 else()
   list(REMOVE_ITEM areas onnx)
 endif()
@@ -100,7 +103,7 @@ if(Python3_FOUND)
     add_test(NAME ${name} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${file}"
                                   "$<TARGET_FILE:wick_command>" "${PROJECT_BINARY_DIR}" ${ARGN})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-                         "WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;OMP_WAIT_POLICY=passive;CXX=${CMAKE_CXX_COMPILER}")
+                         "${cache};OMP_WAIT_POLICY=passive;CXX=${CMAKE_CXX_COMPILER}")
     if(NOT TARGET wick_rewriter AND name MATCHES "docs/code|course/0[56]")  # They show native control flow.
       set_tests_properties(${name} PROPERTIES DISABLED ON)
     endif()
