@@ -45,7 +45,7 @@ foreach(source IN LISTS sources)
   string(MAKE_C_IDENTIFIER "${folder}" group)
   set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
 endforeach()
-target_link_libraries(wick PUBLIC wick_headers Boost::headers PRIVATE fmt::fmt xxHash::xxhash Threads::Threads ZLIB::ZLIB
+target_link_libraries(wick PUBLIC wick_headers Boost::headers PRIVATE fmt::fmt xxHash::xxhash isl::isl nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB
                       ${CMAKE_DL_LIBS})
 # A snippet is compiled without optimisation, and its copies of inline functions must not replace the library's.
 target_link_options(wick PRIVATE LINKER:--no-undefined LINKER:-Bsymbolic-functions)

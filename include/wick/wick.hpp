@@ -8,6 +8,7 @@
 
 #include <wick/autodiff.hpp>
 #include <wick/backends.hpp>
+#include <wick/comprehension.hpp>
 #include <wick/data.hpp>
 #include <wick/jit.hpp>
 #include <wick/language.hpp>

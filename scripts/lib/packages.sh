@@ -70,6 +70,8 @@ packages=(
   "build | libfmt-dev                    | has_header fmt/format.h"
   "build | libcli11-dev                  | has_header CLI/CLI.hpp"
   "build | libxxhash-dev                 | has_header xxhash.h"
+  "build | libisl-dev                    | has_header isl/set.h"
+  "build | nlohmann-json3-dev            | has_header nlohmann/json.hpp"
   "build | zlib1g-dev                    | has_header zlib.h"
   "build | libopenblas-openmp-dev        | has_openblas"
   "extra | libmimalloc-dev               | has_library libmimalloc.so"

@@ -89,20 +89,26 @@ std::string_view lasting(std::string_view text) {
   return found != texts.end() ? *found : *texts.emplace(text).first;
 }
 
+std::string plainText(std::string_view bytes, Line file) {
+  std::optional<std::string> decoded;
+  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
+    decoded = fromUtf16(std::string(bytes));
+    if (!decoded) throw Error(file, "the file starts as UTF-16 does, but is not", "save it as UTF-8");
+    bytes = *decoded;
+  }
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  std::string text;
+  text.reserve(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i)
+    if (bytes[i] != '\n' || i == 0 || bytes[i - 1] != '\r') text += bytes[i] == '\r' ? '\n' : bytes[i];
+  return text;
+}
+
 Scanner::Scanner(std::string_view bytes, std::string_view fileName) {
   line_.file = lasting(fileName).data();
   line_.number = 1;
   if (bytes.size() > mostBytes) fail(fmt::format("graph text can be at most {} MiB", mostBytes >> 20));
-  std::optional<std::string> decoded;
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    decoded = fromUtf16(std::string(bytes));
-    if (!decoded) fail("the file starts as UTF-16 does, but is not", "save it as UTF-8");
-    bytes = *decoded;
-  }
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  text_.reserve(bytes.size());
-  for (size_t i = 0; i < bytes.size(); ++i)
-    if (bytes[i] != '\n' || i == 0 || bytes[i - 1] != '\r') text_ += bytes[i] == '\r' ? '\n' : bytes[i];
+  text_ = plainText(bytes, line_);
 }
 
 void Scanner::fail(std::string_view cause, std::string_view hint) const { throw Error(line_, cause, hint); }

@@ -11,11 +11,14 @@ namespace wick::core::syntax {
 /// A copy of `text` that lasts as long as the process, and ends in a zero byte. Graphs hold only views of their names.
 std::string_view lasting(std::string_view text);
 
+/// UTF-8 with `\n` for the ends of lines, from UTF-8 or from UTF-16 behind a byte-order mark, with any kind of line end.
+std::string plainText(std::string_view bytes, Line file);
+
 /// Takes graph text apart into words, numbers, strings and signs. Each method first skips spaces, and inside brackets
 /// also comments and the ends of lines.
 class Scanner {
  public:
-  /// The bytes are UTF-8, or UTF-16 behind a byte-order mark, with any kind of line end.
+  /// The bytes are any that `plainText` takes.
   Scanner(std::string_view bytes, std::string_view fileName);
 
   Line line() const { return line_; }

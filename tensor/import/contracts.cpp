@@ -3,6 +3,7 @@
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/record/checks.hpp>
 #include <wick/staging/record/trace.hpp>
+#include <wick/tensor/comprehension/statement/primitives.hpp>
 #include <wick/tensor/import/contracts.hpp>
 #include <wick/tensor/ops/gather.hpp>
 #include <wick/tensor/ops/window.hpp>
@@ -322,6 +323,7 @@ std::vector<Terms> allTerms() {
   const Wanted result{"dtype", dtype};
   const Wanted eps{"eps", literals, true};
   const std::vector<Wanted> positions{axis, {"start", size}, {"length", size}, {"step", integer}};
+  const std::vector<Wanted> statement{{"code", string}, {"extents", sizes}, {"sizes", sizes}, result};
   const std::vector<Wanted> statistics{{"axes", integers}, {"centres", integer}, eps};
   return {
       {{"branch"}, 1},
@@ -376,6 +378,8 @@ std::vector<Terms> allTerms() {
          oneAxis(in);
          product(in);
        }},
+      {{"statement"}, anyCount, statement, [](const Subject& in) { tc::checkDataSubscripts(in.node); }},
+      {{"statement_add", "statement_update"}, someCount, statement, [](const Subject& in) { tc::checkDataSubscripts(in.node); }},
       {{"matmul"}, 2, {}, product},
       {{"conv2d"}, 2, windowAnd({{"groups", integer}}), convolution},
       {{"conv2d_input_grad", "conv2d_weight_grad"}, 2, windowAnd({{"groups", integer}, shape}), convolution},
