@@ -20,6 +20,12 @@ struct Copy {
   Placement target, source;
 };
 
+/// A processor or a GPU of this machine.
+struct Hardware {
+  std::string name;
+  std::map<std::string, std::string> environment = {};  ///< What makes a program run on it.
+};
+
 /// Decides how a program allocates, copies and computes.
 ///
 /// This class is itself a whole backend: portable, single-threaded C++ with every op run from its loop form. Others
@@ -37,6 +43,10 @@ class Backend {
   virtual CompileCommand compileCommand(const SourceFile& file) const;
   /// Whether the device has memory of its own. If not, transfers cost nothing and placement plays no further part.
   virtual bool hasDeviceMemory() const { return false; }
+
+  /// What its programs could run on here. Tuned schedules are kept under the first one's name, so with none it has
+  /// none.
+  virtual std::vector<Hardware> hardware() const { return {}; }
 
   /// Called in `main` once the flags are read and before any allocation, and at its very end.
   virtual void begin(SourceFile& /*file*/) const {}

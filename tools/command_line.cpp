@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
+#include <wick/backends/tune/tune.hpp>
 #include <wick/staging/error.hpp>
 #include <wick/tools/command_line.hpp>
 #include <wick/tools/imported.hpp>
@@ -23,8 +24,9 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   Request& request = invocation.request;
   CLI::App* command = app.add_subcommand(name, description);
   command->callback([&invocation, action] { invocation.action = action; });
-  command->add_option("SRC", request.source,
-                      "A C++ file that defines void snippet(), a model (.onnx) or graph text (.wir)");
+  command->add_option(
+      "SRC", request.source,
+      "A C++ file that defines void snippet(), a model (.onnx), comprehensions (.tc) or graph text (.wir)");
   command->add_option("--set", request.settings, "Give a setting<T>() its value; may be repeated")
       ->type_name("NAME=VALUE")
       ->allow_extra_args(false);
@@ -36,14 +38,21 @@ CLI::App* addAction(CLI::App& app, Invocation& invocation, Action action, const 
   command->add_option("--input", invocation.inputs, "The npy file for a function's parameter; may be repeated")
       ->type_name("NAME=FILE")
       ->allow_extra_args(false);
+  command->add_option("--fix", invocation.fixedSizes, "Make a named size of a function a constant; may be repeated")
+      ->type_name("NAME=N")
+      ->allow_extra_args(false);
+  command->add_option("--entry", request.entryPoint, "The definition or entry point, if there are several")
+      ->type_name("NAME");
   if (action == Action::exportOnnx) return command;
+  command->add_option("--tuning", request.tuningFile, "The tuned schedules; by default wick-tuning.json beside SRC")
+      ->type_name("FILE");
   command->add_option("--backend", request.backend, "cpu (the default) or cuda")->type_name("NAME");
   command->add_option("-O", request.optimize, "-O0 turns the optimisation passes off")->type_name("0|1");
   command->add_flag_callback(
       "--no-blas", [&request] { request.blas = false; }, "Do not use OpenBLAS");
   command->add_flag("--tf32", request.tf32, "With CUDA, products and convolutions may round float32 to TF32");
   if (action == Action::opt || action == Action::graph || action == Action::explain || action == Action::verify ||
-      action == Action::bench)
+      action == Action::bench || action == Action::tune)
     return command;
   command->add_flag("--check-nan", request.checkNan, "The program stops at the first op that gives a NaN");
   command->add_flag("--profile", request.profile, "The program ends with its time by kernel and by line");
@@ -107,16 +116,12 @@ void addViews(CLI::App& app, Invocation& invocation) {
   addPasses(*explain, invocation.request);
 }
 
-CLI::App* addEntryOptions(CLI::App* command, Request& request) {
-  command->add_option("--entry", request.entryPoint, "The entry point, if there are several")->type_name("NAME");
-  command->add_option("--weights", request.weightsFile, "The safetensors file of its weights")->type_name("FILE");
-  return command;
-}
-
 void addShipping(CLI::App& app, Invocation& invocation) {
   Request& request = invocation.request;
   const auto add = [&](Action action, const char* name, const char* description) {
-    return addEntryOptions(addAction(app, invocation, action, name, description), request);
+    CLI::App* command = addAction(app, invocation, action, name, description);
+    command->add_option("--weights", request.weightsFile, "The safetensors file of its weights")->type_name("FILE");
+    return command;
   };
   add(Action::exportOnnx, "export", "Write an entry point as an ONNX model")
       ->add_option("-o", invocation.output, "model.onnx by default")
@@ -162,6 +167,11 @@ void addActions(CLI::App& app, Invocation& invocation) {
   addPasses(*opt, invocation.request);
   addViews(app, invocation);
   addShipping(app, invocation);
+  CLI::App* tune =
+      addAction(app, invocation, Action::tune, "tune", "Search for faster schedules, which later builds use");
+  tune->add_option("--seconds", invocation.request.tuneFor, "How long to search, 60 by default");
+  addBuckets(*tune, invocation.request)
+      ->needs(tune->add_flag("--library", invocation.request.library, "Tune the library, and not the program"));
   CLI::App* rewrite = app.add_subcommand("rewrite", "Print the snippet with its native control flow rewritten");
   rewrite->callback([&invocation] { invocation.action = Action::rewrite; });
   rewrite->add_option("SRC", invocation.request.source, "A C++ file that defines void snippet()");
@@ -200,7 +210,7 @@ void chooseBackendAndOutput(Invocation& invocation) {
 
   if (invocation.action == Action::build && (output.empty() || output == "-"))
     refuse("-o must name the program's file");
-  if (invocation.action == Action::opt) output = "-";
+  if (invocation.action == Action::opt || invocation.action == Action::tune) output = "-";
   if (invocation.action == Action::explain && output.empty()) output = "page.html";
   if (invocation.action == Action::exportOnnx && output.empty()) output = "model.onnx";
   if (invocation.action == Action::graph) {
@@ -238,17 +248,33 @@ void checkFilePairs(const std::string& option, const std::vector<std::string>& p
       refuse(option + " takes NAME=FILE, not '" + pair + "'");
 }
 
+void checkSizePairs(const std::string& option, const std::vector<std::string>& pairs) {
+  for (const std::string& pair : pairs)
+    if (pair.find('=') == std::string::npos || !isBound(splitAtEquals(pair).second))
+      refuse(option + " takes a size's name and a number, as in batch=8, not '" + pair + "'");
+}
+
 void checkVerificationAndTiming(const Invocation& invocation) {
   const auto& [expected, folder, rtol, atol] = invocation.verification;
   checkFilePairs("--expect", expected);
   std::error_code absent;
   if (!folder.empty() && !fs::is_directory(folder, absent))
     throw Error("--data " + folder + ": there is no such folder");
-  for (const double number : {rtol, atol, invocation.timing.seconds})
+  for (const double number : {rtol, atol, invocation.timing.seconds, invocation.request.tuneFor.value_or(0)})
     if (!std::isfinite(number) || number < 0) refuse("--rtol, --atol and --seconds take numbers from 0 up");
-  for (const std::string& size : invocation.timing.sizes)
-    if (size.find('=') == std::string::npos || !isBound(splitAtEquals(size).second))
-      refuse("--size takes a size's name and a number, as in batch=8, not '" + size + "'");
+  checkSizePairs("--size", invocation.timing.sizes);
+  checkSizePairs("--fix", invocation.fixedSizes);
+}
+
+void chooseTuning(Invocation& invocation) {
+  Request& request = invocation.request;
+  std::error_code absent;
+  if (invocation.action == Action::tune) request.tuneFor = request.tuneFor.value_or(TuneOptions().seconds);
+  if (!request.tuneFor && !request.tuningFile.empty() && !fs::exists(request.tuningFile, absent))
+    throw Error("--tuning " + request.tuningFile + ": there is no such file");
+  if (request.tuningFile.empty()) request.tuningFile = fs::path(request.source).replace_filename("wick-tuning.json");
+  if (fs::equivalent(request.source, request.tuningFile, absent))
+    throw Error("--tuning " + request.tuningFile + " is the source itself");
 }
 
 void checkValues(const Invocation& invocation) {
@@ -261,8 +287,12 @@ void checkValues(const Invocation& invocation) {
   if (invocation.outputFolder == "") refuse("--output-dir must name a folder");
   if (invocation.callsFunction() && !isImported(invocation.request.source))
     refuse(
-        "--input, --output-dir and --grad are for a function in an .onnx or .wir file; a snippet's own flags go after "
+        "--input, --output-dir, --fix and --grad are for a function in an .onnx, .tc or .wir file; a snippet's own "
+        "flags go after "
         "--");
+  if (!invocation.request.entryPoint.empty() && !invocation.request.source.ends_with(".tc") &&
+      !invocation.callsLibrary() && !invocation.request.onnx)
+    refuse("--entry picks a definition of a .tc file, or the entry point for export, verify and bench");
   if (invocation.action == Action::rewrite && isImported(invocation.request.source))
     refuse("`wick rewrite` takes a C++ snippet, and " + invocation.request.source + " is not one");
   std::error_code absent;
@@ -303,7 +333,7 @@ std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words
     refuse(error.what());
   }
   if (app.get_subcommands().empty())
-    refuse("name a subcommand: emit, build, run, opt, graph, explain, rewrite, export, verify or bench");
+    refuse("name a subcommand: emit, build, run, opt, graph, explain, rewrite, export, verify, bench or tune");
 
   invocation.request.graph = invocation.action == Action::opt || invocation.action == Action::graph;
   invocation.request.page = invocation.action == Action::explain;
@@ -313,6 +343,7 @@ std::optional<Invocation> parseCommandLine(const std::vector<std::string>& words
   chooseBackendAndOutput(invocation);
   if (invocation.request.prefix.empty()) invocation.request.prefix = prefixFor(invocation);
   checkValues(invocation);
+  chooseTuning(invocation);
   return invocation;
 }
 

@@ -9,7 +9,7 @@
 namespace wick::core::tools {
 
 /// The subcommands.
-enum class Action { emit, build, run, opt, graph, explain, rewrite, exportOnnx, verify, bench };
+enum class Action { emit, build, run, opt, graph, explain, rewrite, exportOnnx, verify, bench, tune };
 
 /// A command line, checked and with its defaults filled in.
 struct Invocation {
@@ -23,6 +23,7 @@ struct Invocation {
   std::vector<std::string> inputs;  ///< Each is "name=file".
   std::optional<std::string> outputFolder;
   std::vector<std::string> gradients;
+  std::vector<std::string> fixedSizes;  ///< Each is "name=number".
 
   struct Verification {
     std::vector<std::string> expected;  ///< Each is "name=file".
@@ -40,7 +41,9 @@ struct Invocation {
   /// Whether the command loads the source's library and calls it.
   bool callsLibrary() const { return action == Action::verify || action == Action::bench; }
   /// Whether it has options that only a function takes.
-  bool callsFunction() const { return (!inputs.empty() && !callsLibrary()) || outputFolder || !gradients.empty(); }
+  bool callsFunction() const {
+    return (!inputs.empty() && !callsLibrary()) || outputFolder || !gradients.empty() || !fixedSizes.empty();
+  }
 };
 
 /// The two parts of "name=value".

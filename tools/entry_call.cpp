@@ -8,6 +8,7 @@
 #include <wick/staging/graph/text.hpp>
 #include <wick/tensor/onnx/proto/files.hpp>
 #include <wick/tools/entry_call.hpp>
+#include <wick/tools/imported.hpp>
 #include <wick/tools/stage.hpp>
 
 namespace wick::core::tools {
@@ -24,7 +25,8 @@ std::filesystem::path weightsFor(const Invocation& invocation, const Reply& libr
 }  // namespace
 
 EntryCall::EntryCall(const Invocation& invocation, const Reply& library, const Cache& cache)
-    : signature_(chooseEntryPoint(signaturesOfWords(library.entryPoints), invocation.request.entryPoint)),
+    : signature_(chooseEntryPoint(signaturesOfWords(library.entryPoints),
+                                  isImported(invocation.request.source) ? "" : invocation.request.entryPoint)),
       library_(compileProgram(library.text, library.command, cache), invocation.request.prefix,
                weightsFor(invocation, library, cache)) {}
 

@@ -3,6 +3,7 @@
 #include <wick/staging/graph/text.hpp>
 #include <wick/staging/record/op_scope.hpp>
 #include <wick/tensor/autodiff/as_written.hpp>
+#include <wick/tensor/comprehension/file.hpp>
 #include <wick/tensor/import/graph_file.hpp>
 #include <wick/tensor/onnx/function.hpp>
 #include <wick/tools/imported.hpp>
@@ -50,13 +51,15 @@ std::string endingOf(const std::string& source) {
 /// What the source holds. A function comes with the gradients that were asked for.
 GraphFile readSource(const Invocation& invocation, ReadFor purpose) {
   const std::string& source = invocation.request.source;
+  std::map<std::string, std::string> inputs;
+  for (const std::string& input : invocation.inputs) inputs.insert(splitAtEquals(input));
+  if (endingOf(source) == ".tc")
+    return withGradients(tc::readFunction(source, invocation.request.entryPoint, inputs), invocation.gradients);
   if (endingOf(source) == ".onnx") {
-    onnx::CallOptions call{.gradients = invocation.gradients};
-    for (const std::string& input : invocation.inputs) call.inputs.insert(splitAtEquals(input));
     if (!invocation.verification.folder.empty())
       for (const std::string& input : filesInData(invocation, "input", onnx::inputNamesOf(source)))
-        call.inputs.insert(splitAtEquals(input));
-    return onnx::readFunction(source, call);
+        inputs.insert(splitAtEquals(input));
+    return onnx::readFunction(source, {inputs, invocation.gradients});
   }
   GraphFile file = readGraphText(readFile(source), source, purpose);
   if (auto* function = std::get_if<FileFunction>(&file)) *function = withGradients(*function, invocation.gradients);
@@ -64,7 +67,8 @@ GraphFile readSource(const Invocation& invocation, ReadFor purpose) {
 }
 
 Reply answerForFile(const Invocation& invocation, std::vector<std::string>& programArguments) {
-  const Request& request = invocation.request;
+  Request request = invocation.request;
+  request.entryPoint.clear();  // a file gives one function
   const bool prints = request.graph && !request.stats;
   const GraphFile file = readSource(invocation, prints ? ReadFor::printing : ReadFor::running);
   if (const auto* program = std::get_if<Snippet>(&file)) {
@@ -73,6 +77,8 @@ Reply answerForFile(const Invocation& invocation, std::vector<std::string>& prog
     return answer(request, *program, false);
   }
   FileFunction function = std::get<FileFunction>(file);
+  for (const std::string& pair : invocation.fixedSizes)
+    function.fixSize(splitAtEquals(pair).first, std::stoll(splitAtEquals(pair).second));
   if (!invocation.gradients.empty()) function.body = asOneTransform(function.body, function.line);
   const auto asksForHelp = [](const std::string& word) { return word == "--help" || word == "-h"; };
   if (invocation.action == Action::run && std::ranges::none_of(programArguments, asksForHelp)) {
@@ -88,7 +94,9 @@ Reply answerForFile(const Invocation& invocation, std::vector<std::string>& prog
 
 }  // namespace
 
-bool isImported(const std::string& source) { return endingOf(source) == ".wir" || endingOf(source) == ".onnx"; }
+bool isImported(const std::string& source) {
+  return endingOf(source) == ".wir" || endingOf(source) == ".onnx" || endingOf(source) == ".tc";
+}
 
 Reply stageImported(const Invocation& invocation, std::vector<std::string>& programArguments) {
   const std::string& source = invocation.request.source;

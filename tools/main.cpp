@@ -1,5 +1,6 @@
 // The `wick` command: stage a snippet, then write, compile or run what comes of it.
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -40,6 +41,8 @@ bool perform(const Invocation& invocation) {
     return true;
   }
   std::vector<std::string> arguments = invocation.programArguments;
+  // Ctrl-C reaches the stager too, which then ends its search and answers.
+  if (invocation.action == Action::tune && !isImported(invocation.request.source)) std::signal(SIGINT, [](int) {});
   const Reply reply = isImported(invocation.request.source)
                           ? stageImported(invocation, arguments)
                           : stage(invocation.request, invocation.includeFolders, cache);
@@ -49,7 +52,8 @@ bool perform(const Invocation& invocation) {
     case Action::graph:
     case Action::explain:
     case Action::rewrite:
-    case Action::exportOnnx: {
+    case Action::exportOnnx:
+    case Action::tune: {
       const Companions companions(invocation, reply);
       writeText(invocation.output, reply.text);
       companions.write();

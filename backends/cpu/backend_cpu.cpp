@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 namespace wick::core {
 namespace {
@@ -106,6 +107,19 @@ std::vector<JointClaim> BackendCpu::claimJointly(const Graph& graph) const {
   std::vector<JointClaim> claims = claimHostAttention(graph);
   std::ranges::move(claimPackedCalls(graph), std::back_inserter(claims));
   return claims;
+}
+
+// A virtual machine's name for its processor says little, so the family and the model follow.
+std::vector<Hardware> BackendCpu::hardware() const {
+  std::map<std::string, std::string> fields;
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line) && !line.empty();)
+    if (const size_t colon = line.find(": "); colon != std::string::npos)
+      fields[line.substr(0, line.find('\t'))] = line.substr(colon + 2);
+  std::string name = "CPU";
+  for (const char* field : {"model name", "cpu family", "model", "CPU implementer", "CPU part"})
+    if (fields.contains(field)) name += " " + fields[field];
+  return {{name}};
 }
 
 void BackendCpu::emitKernel(SourceFile& file, const Kernel& kernel) const {

@@ -20,6 +20,7 @@ class BackendCpu : public Backend {
   std::optional<Claim> claim(const Graph& graph, const Node& node) const override;
   void schedule(Program& program) const override;
   std::vector<JointClaim> claimJointly(const Graph& graph) const override;
+  std::vector<Hardware> hardware() const override;
   void emitKernel(SourceFile& file, const Kernel& kernel) const override;
 
  private:

@@ -19,6 +19,7 @@ class BackendCuda : public Backend {
   std::string fileName() const override { return "model.cu"; }
   CompileCommand compileCommand(const SourceFile& file) const override;
   bool hasDeviceMemory() const override { return true; }
+  std::vector<Hardware> hardware() const override;
 
   void begin(SourceFile& file) const override;
   void end(SourceFile& file) const override;

@@ -1,6 +1,7 @@
 #include <wick/backends/cuda/device_checks.hpp>
 #include <wick/backends/cuda/device_kernel.hpp>
 #include <wick/backends/cuda/device_loops.hpp>
+#include <wick/backends/cuda/device_tiles.hpp>
 #include <wick/codegen/emit/spelling.hpp>
 
 #include <fmt/format.h>
@@ -52,9 +53,12 @@ void declareTeam(SourceFile& file, Code& body, std::string_view type, int size) 
   body.line(fmt::format("const rt::{}<{}> team;", type, size));
 }
 
-void emitNest(SourceFile& file, const Kernel& kernel, const FlatNest& nest, const std::string& comment) {
+void emitNest(SourceFile& file, const Kernel& kernel, const FlatNest& nest, const std::string& comment,
+              const Schedule& schedule) {
   DeviceFunction function(kernel);
-  const Mapping mapping = mappingFor(nest);
+  if (schedule.isTiled())
+    return defineAndLaunch(file, function, {&nest, 1}, comment, writeDeviceTiles(file, function, schedule));
+  const Mapping mapping = mappingFor(nest, static_cast<int>(schedule.team));
   if (mapping.kind != Mapping::Kind::threads)
     declareTeam(file, function.body, mapping.kind == Mapping::Kind::rows ? "Team" : "ColumnTeam", mapping.team);
   const Dim threads = DeviceLoops(file, function.body, function.names, function.namer(), nest).writeAlone(mapping);
@@ -64,7 +68,8 @@ void emitNest(SourceFile& file, const Kernel& kernel, const FlatNest& nest, cons
 void emitRows(SourceFile& file, const Kernel& kernel, const Axis& row, const std::vector<FlatNest>& nests) {
   DeviceFunction function(kernel);
   Code& body = function.body;
-  const int team = teamFor(row.extent, nests);
+  const int team = kernel.schedule && kernel.schedule->team > 0 ? static_cast<int>(kernel.schedule->team)
+                                                                : teamFor(row.extent, nests);
   if (team > 1) declareTeam(file, body, "Team", team);
   const std::string first = team > 1 ? "team.index()" : "rt::gridIndex()";
   const std::string step = team > 1 ? "team.count()" : "rt::gridSize()";
@@ -106,9 +111,9 @@ void emitDeviceKernel(SourceFile& file, const Kernel& kernel) {
   for (FlatNest& nest : nests) nest = withDeviceChecks(std::move(nest));
   if (kernel.row) return emitRows(file, kernel, *kernel.row, nests);
   for (size_t i = 0; i < nests.size(); ++i)
-    emitNest(
-        file, kernel, nests[i],
-        nests.size() == 1 ? kernel.comment : fmt::format("{}; part {} of {}", kernel.comment, i + 1, nests.size()));
+    emitNest(file, kernel, nests[i],
+             nests.size() == 1 ? kernel.comment : fmt::format("{}; part {} of {}", kernel.comment, i + 1, nests.size()),
+             i + 1 == nests.size() ? kernel.schedule.value_or(Schedule()) : Schedule());
 }
 
 }  // namespace wick::core

@@ -62,9 +62,10 @@ bool isIndependent(const FlatNest& nest) {
 
 }  // namespace
 
-Mapping mappingFor(const FlatNest& nest) {
+Mapping mappingFor(const FlatNest& nest, int team) {
   const Extents extents = extentsOf(nest);
   if (!isIndependent(nest)) return {.owners = ownersFor(nest, extents)};
+  if (team > 0) return team == 1 || extents.terms == 0 ? Mapping() : Mapping{Mapping::Kind::rows, team};
   if (extents.terms == 0 || std::max(extents.terms, extents.inner) < leastSharedTerms) return {};
   if (reducesAcross(nest)) {
     if (extents.outer >= plentyOfThreads || extents.terms * extents.inner <= warpThreads) return {};

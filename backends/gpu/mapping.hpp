@@ -25,8 +25,8 @@ struct Mapping {
   int owners = 1;
 };
 
-/// The mapping for a nest that has a launch to itself.
-Mapping mappingFor(const FlatNest& nest);
+/// The mapping for a nest that has a launch to itself. A schedule may say how many threads share its sums.
+Mapping mappingFor(const FlatNest& nest, int team = 0);
 
 /// The size of the team that takes each row through these nests.
 int teamFor(const Dim& rows, std::span<const FlatNest> nests);

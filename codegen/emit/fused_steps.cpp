@@ -181,6 +181,7 @@ void writeFused(MainScope& scope, const Group& group) {
   if (kernel.nests.empty()) return;
   if (isLoneLoop(kernel)) passLength(scope, kernel);
   if (scalar) kernel.result = scope.declare(output);
+  if (scope.chooser) kernel.schedule = scope.chooser(kernel, scope.program, group.nodes);
   scope.backend.emitKernel(scope.file, kernel);
 }
 

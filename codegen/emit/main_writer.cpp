@@ -200,6 +200,7 @@ class MainWriter {
 std::vector<MainSpan> writeMain(const Program& program, MemoryPlan& plan, const Backend& backend, SourceFile& file,
                                 const MainOptions& options) {
   MainScope scope(program, plan, backend, file);
+  scope.chooser = options.chooser;
   file.folds = options.fold;
   if (program.isLibrary) {
     beginLibrary(scope, options.library);

@@ -5,6 +5,7 @@
 #include <wick/codegen/library/c_interface.hpp>
 #include <wick/codegen/lower/program.hpp>
 #include <wick/codegen/plan/planner.hpp>
+#include <wick/codegen/schedule/chooser.hpp>
 
 namespace wick::core {
 
@@ -12,6 +13,7 @@ namespace wick::core {
 struct MainOptions {
   bool fold, checkNan, profile;
   LibraryForm library = {};
+  ScheduleChooser chooser = {};
 };
 
 /// Writes `main`: the flags, the arrays, and then the program's steps and control flow in the snippet's order. It gives

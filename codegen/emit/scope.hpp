@@ -3,6 +3,7 @@
 #include <wick/codegen/backend.hpp>
 #include <wick/codegen/lower/program.hpp>
 #include <wick/codegen/plan/planner.hpp>
+#include <wick/codegen/schedule/chooser.hpp>
 
 #include <map>
 #include <optional>
@@ -25,6 +26,7 @@ class MainScope {
   const Backend& backend;
   SourceFile& file;
   Code& code;
+  ScheduleChooser chooser;
   std::unordered_map<int64_t, std::string> objects;  ///< The names of the runtime objects declared so far.
 
   /// A scalar's value, or a pointer to a tensor's first element.

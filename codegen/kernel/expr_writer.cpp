@@ -325,7 +325,10 @@ void ExprWriter::overAxes(const ExprNode& reduction, const std::function<void()>
     if (guarded) close();
   };
   if (unrolls(reduction)) return unrollUnder(reduction.guards, reduction.axes, guardedBody);
-  for (const Axis& axis : reduction.axes) open(axis);
+  for (std::span rest(reduction.axes); !rest.empty(); rest = rest.subspan(1)) {
+    if (const int64_t trips = unrollingOf(rest); trips > 1) code_.line(fmt::format("#pragma GCC unroll {}", trips));
+    open(rest[0]);
+  }
   guardedBody();
   for (size_t i = 0; i < reduction.axes.size(); ++i) close();
 }

@@ -68,6 +68,8 @@ class ExprWriter {
   bool openGuards(const std::vector<Guard>& guards);
   /// Whether a reduction, whose extents must then be constant, is written out term by term instead of as a loop.
   virtual bool unrolls(const ExprNode& /*reduction*/) const { return false; }
+  /// How many trips the host's compiler is asked to unroll, of the loop over the first of these axes of a reduction.
+  virtual int64_t unrollingOf(std::span<const Axis> /*axes*/) const { return 1; }
   /// Calls `body` for each point of some constant axes, with the axes standing for that point.
   void unroll(std::span<const Axis> axes, const std::function<void()>& body);
   /// The same for a body under these guards. No guarded loop is vectorised anyway, so the compiler is left to unroll

@@ -2,6 +2,8 @@
 #include <wick/codegen/kernel/expr_writer.hpp>
 #include <wick/codegen/kernel/flatten.hpp>
 #include <wick/codegen/kernel/host_loops.hpp>
+#include <wick/codegen/schedule/host_model.hpp>
+#include <wick/codegen/schedule/host_tiles.hpp>
 #include <wick/staging/primitive/loop_builder.hpp>
 
 #include <fmt/core.h>
@@ -62,6 +64,10 @@ struct Work {
   }
 };
 
+bool mayThread(const Kernel& kernel) {
+  return !kernel.schedule || kernel.schedule->isTiled() || kernel.schedule->threads != 0;
+}
+
 class HostLoops : public ExprWriter {
  public:
   HostLoops(SourceFile& file, Code& code, Names& names, const Kernel& kernel, const FlatNest& nest,
@@ -72,7 +78,7 @@ class HostLoops : public ExprWriter {
         roots_(rootsOf(nest)),
         tuned_(options.openMp && !anyExpr(roots_, mayFail)),
         anySize_(anySize),
-        inRow_(kernel.row.has_value()) {
+        alone_(kernel.row.has_value() || !mayThread(kernel)) {
     if (kernel.row) assume(*kernel.row, "row");
     forEachExpr(roots_, [&](const ExprNode& expr) {
       if (isReduction(expr)) reductions_.push_back(&expr);
@@ -145,7 +151,7 @@ class HostLoops : public ExprWriter {
       vector_ = outer - 1;
       inStrips_ = true;
     }
-    if (inRow_ || !Work{tripCount(), workPerTrip()}.mayPay(anySize_)) return;
+    if (alone_ || !Work{tripCount(), workPerTrip()}.mayPay(anySize_)) return;
     const size_t shareable = std::min(outer, std::max<size_t>(vector_, 1));
     for (double trips = 1; threaded_ < shareable && independent(threaded_) && trips < leastSharedTrips; ++threaded_)
       trips *= estimate(axes[threaded_].extent);
@@ -247,7 +253,7 @@ class HostLoops : public ExprWriter {
   std::vector<Expr> roots_;
   bool tuned_;
   bool anySize_;  // whether the code must be the same for all sizes, and so test them itself
-  bool inRow_;    // whether a loop around this nest has the threads
+  bool alone_;    // whether it has no threads, or a loop around it has them
   std::vector<const ExprNode*> reductions_;
   std::vector<Expr> prefetched_;  // kept because the writer knows expressions by address
   size_t vector_ = SIZE_MAX;      // the axis whose iterations fill the vector lanes; those after it are unrolled
@@ -269,7 +275,7 @@ void openRows(SourceFile& file, Code& body, const Kernel& kernel, HostLoopOption
     if (estimate(loops.tripCount() * rows) > estimate(work.trips)) work.trips = loops.tripCount() * rows;
     work.perTrip += loops.workPerTrip();
   }
-  if (options.openMp && work.mayPay(anySize)) body.line(work.pragma(file, "", anySize, spell));
+  if (options.openMp && mayThread(kernel) && work.mayPay(anySize)) body.line(work.pragma(file, "", anySize, spell));
   body.open(fmt::format("for (int64_t row = 0; row < {}; ++row)", spell(rows)));
 }
 
@@ -278,16 +284,22 @@ std::string hostKernelBody(SourceFile& file, const Kernel& kernel, HostLoopOptio
   Names names;
   for (const Kernel::Parameter& parameter : kernel.parameters) names.reserve(parameter.name);
   names.reserve("row");
-  if (kernel.row) openRows(file, body, kernel, options, anySize);
+  const Schedule schedule = !options.openMp   ? Schedule()
+                            : kernel.schedule ? *kernel.schedule
+                                              : usualHostSchedule(kernel);
   for (const FlatNest& nest : kernel.nests) {
+    const bool isLast = &nest == &kernel.nests.back();
+    if (kernel.row && (schedule.apart || &nest == kernel.nests.data())) openRows(file, body, kernel, options, anySize);
     HostLoops loops(file, body, names, kernel, nest, options, anySize);
-    if (kernel.result.empty()) {
-      loops.writeNest();
-    } else {
+    if (!kernel.result.empty()) {
       body.line(fmt::format("return {};", loops.value(nest.stores[0].value)));
+    } else if (isLast && schedule.isTiled()) {
+      writeHostTiles(file, body, names, kernel, schedule, [&] { loops.writeNest(); });
+    } else {
+      loops.writeNest();
     }
+    if (kernel.row && (schedule.apart || isLast)) body.close();
   }
-  if (kernel.row) body.close();
   return body.str();
 }
 

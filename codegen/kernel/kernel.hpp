@@ -1,6 +1,7 @@
 #pragma once
 
 #include <wick/codegen/emit/source_file.hpp>
+#include <wick/codegen/schedule/schedule.hpp>
 #include <wick/staging/primitive/loop_form.hpp>
 
 #include <map>
@@ -42,6 +43,8 @@ struct Kernel {
   std::map<Value, Value> inPlace = {};
   /// An axis around all the nests. Its iterations may run side by side.
   std::optional<Axis> row = {};
+  /// How its loops are to be arranged, if that is not left to the backend. A backend may ignore it.
+  std::optional<Schedule> schedule = {};
 
   /// The name by which the function knows a value.
   const std::string& nameOf(Value value) const;

@@ -6,8 +6,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 #include <wick/codegen/toolchain/process.hpp>
 #include <wick/staging/error.hpp>
 
@@ -55,6 +58,15 @@ pid_t start(const Process& process) {
   return child;
 }
 
+/// It looks seldom enough not to disturb a child that is being timed, and leaves it to be waited for.
+bool endsWithin(pid_t child, double seconds) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  for (siginfo_t info{}; std::chrono::steady_clock::now() < end;
+       std::this_thread::sleep_for(std::chrono::milliseconds(15)))
+    if (::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid == child) return true;
+  return false;
+}
+
 bool isProgram(const fs::path& path) {
   std::error_code absent;
   return fs::is_regular_file(path, absent) && ::access(path.c_str(), X_OK) == 0;
@@ -69,10 +81,13 @@ std::string Exit::describe() const {
 
 Exit runProcess(const Process& process) {
   const pid_t child = start(process);
+  const bool timedOut = process.seconds && !endsWithin(child, *process.seconds);
+  if (timedOut) ::kill(child, SIGKILL);
   int state = 0;
   while (::waitpid(child, &state, 0) < 0)
     if (errno != EINTR) throw Error(fmt::format("cannot wait for {}: {}", process.arguments[0], std::strerror(errno)));
-  return WIFSIGNALED(state) ? Exit{.signal = WTERMSIG(state)} : Exit{.status = WEXITSTATUS(state)};
+  return WIFSIGNALED(state) ? Exit{.signal = WTERMSIG(state), .timedOut = timedOut}
+                            : Exit{.status = WEXITSTATUS(state)};
 }
 
 void becomeProgram(const fs::path& program, std::vector<std::string> arguments) {

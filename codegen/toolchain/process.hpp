@@ -17,12 +17,14 @@ struct Process {
   std::filesystem::path output{};                    ///< A file for its standard output.
   std::filesystem::path errors{};                    ///< A file for its standard error.
   bool outputToErrors = false;                       ///< Its standard output goes where its standard error does.
+  std::optional<double> seconds{};                   ///< It is killed after this long.
 };
 
 /// How a process ended.
 struct Exit {
   int status = 0;
   int signal = 0;  ///< Zero if it exited by itself.
+  bool timedOut = false;
 
   /// Whether it exited by itself, with status zero.
   bool succeeded() const { return status == 0 && signal == 0; }

@@ -33,7 +33,9 @@ Dim dimOfAtom(const Dim::Atom& atom) {
   if (atom.kind == Dim::Atom::Kind::symbol) return Dim::symbol(Value{atom.id}, atom.bounds);
   if (atom.kind == Dim::Atom::Kind::axis) return Dim::axis(atom.id, INT64_MAX);
   const auto& [a, b] = *atom.operands;
-  return atom.kind == Dim::Atom::Kind::floorDiv ? Dim::floorDiv(a, b) : atom.kind == Dim::Atom::Kind::min ? Dim::min(a, b) : Dim::max(a, b);
+  return atom.kind == Dim::Atom::Kind::floorDiv ? Dim::floorDiv(a, b)
+         : atom.kind == Dim::Atom::Kind::min    ? Dim::min(a, b)
+                                                : Dim::max(a, b);
 }
 
 std::vector<std::string> numberedNames(char letter, size_t count) {
@@ -46,7 +48,8 @@ std::vector<std::string> numberedNames(char letter, size_t count) {
 }  // namespace
 
 // The first point's axes are a0, a1, ..., the second's b0, b1, ..., and the sizes p0, p1, ...
-Dependence::Dependence(std::vector<Axis> axes, const Subscripts& first, const Subscripts& second) : axes_(std::move(axes)) {
+Dependence::Dependence(std::vector<Axis> axes, const Subscripts& first, const Subscripts& second)
+    : axes_(std::move(axes)) {
   std::vector<std::string> all{"0 = 0"};
   for (size_t i = 0; i < axes_.size(); ++i)
     all.push_back(fmt::format("0 <= a{0} < {1} and 0 <= b{0} < {1}", i, affine(axes_[i].extent, 'a').value()));
@@ -102,7 +105,8 @@ size_t Dependence::positionOf(uint32_t axis) const { return std::ranges::find(ax
 bool Dependence::possible(const std::string& condition) const {
   const std::string text =
       fmt::format("[{}] -> {{ [{}, {}] : {} and {} }}", fmt::join(numberedNames('p', parameters_.size()), ", "),
-                  fmt::join(numberedNames('a', axes_.size()), ", "), fmt::join(numberedNames('b', axes_.size()), ", "), constraints_, condition);
+                  fmt::join(numberedNames('a', axes_.size()), ", "), fmt::join(numberedNames('b', axes_.size()), ", "),
+                  constraints_, condition);
   isl_ctx* const context = islContext();
   isl_set* const pairs = isl_set_read_from_str(context, text.c_str());
   const isl_bool empty = isl_set_is_empty(pairs);
@@ -114,7 +118,9 @@ bool Dependence::exists() const {
   return std::ranges::any_of(axes_, [&](const Axis& axis) { return crosses(axis.id); });
 }
 
-bool Dependence::crosses(uint32_t axis) const { return possible(fmt::format("(a{0} < b{0} or a{0} > b{0})", positionOf(axis))); }
+bool Dependence::crosses(uint32_t axis) const {
+  return possible(fmt::format("(a{0} < b{0} or a{0} > b{0})", positionOf(axis)));
+}
 
 bool Dependence::runsAlong(uint32_t axis) const {
   std::string condition = fmt::format("(a{0} < b{0} or a{0} > b{0})", positionOf(axis));

@@ -8,8 +8,8 @@
 
 namespace wick::core {
 
-/// Which pairs of a box's points touch the same element, one through each of two accesses to a tensor. isl decides that,
-/// for all values of the sizes at once. A subscript that is not affine, or that comes from data, may be anything.
+/// Which pairs of a box's points touch the same element, one through each of two accesses to a tensor. isl decides
+/// that, for all values of the sizes at once. A subscript that is not affine, or that comes from data, may be anything.
 class Dependence {
  public:
   /// Nothing stands for a subscript that comes from data.

@@ -11,7 +11,8 @@ namespace wick::core::syntax {
 /// A copy of `text` that lasts as long as the process, and ends in a zero byte. Graphs hold only views of their names.
 std::string_view lasting(std::string_view text);
 
-/// UTF-8 with `\n` for the ends of lines, from UTF-8 or from UTF-16 behind a byte-order mark, with any kind of line end.
+/// UTF-8 with `\n` for the ends of lines, from UTF-8 or from UTF-16 behind a byte-order mark, with any kind of line
+/// end.
 std::string plainText(std::string_view bytes, Line file);
 
 /// Takes graph text apart into words, numbers, strings and signs. Each method first skips spaces, and inside brackets

@@ -24,8 +24,12 @@ Dependence::Subscripts subscriptsOfPlaces(const Places& places) {
 class AssignmentStager {
  public:
   AssignmentStager(const Scope& scope, std::span<const Assignment> statements)
-      : scope_(scope), written_(statements[0]), target_(written_.targets[0]), iteration_(inferRanges(scope, statements)),
-        builder_(scope, iteration_), statement_(builder_.statement) {}
+      : scope_(scope),
+        written_(statements[0]),
+        target_(written_.targets[0]),
+        iteration_(inferRanges(scope, statements)),
+        builder_(scope, iteration_),
+        statement_(builder_.statement) {}
 
   Scope::Variable stage() {
     const TermBuilder::Typed value = builder_.term(written_.value);
@@ -52,8 +56,9 @@ class AssignmentStager {
       const std::optional<Dim> index = iteration_.index(scope_, subscript);
       const std::optional<Reach> reach = index ? reachOf(*index, iteration_.axes) : std::nullopt;
       if (!reach)
-        scope_.source.fail(subscript.at, fmt::format("the size of {} cannot be inferred from this subscript", target_.text),
-                           fmt::format("give the result a type, as in -> (float(N) {}), or first fill it", target_.text));
+        scope_.source.fail(
+            subscript.at, fmt::format("the size of {} cannot be inferred from this subscript", target_.text),
+            fmt::format("give the result a type, as in -> (float(N) {}), or first fill it", target_.text));
       shape.push_back(Dim::max(reach->high + 1, 0));
     }
     return shape;
@@ -73,7 +78,8 @@ class AssignmentStager {
   void dropUnusedAxes() {
     for (const auto& [name, index] : iteration_.variables) {
       if (mentionsName(target_, name) || !mentionsName(written_.value, name)) continue;
-      scope_.source.fail(written_.signAt, fmt::format("{} is not on the left, so = would store many values in one element", name),
+      scope_.source.fail(written_.signAt,
+                         fmt::format("{} is not on the left, so = would store many values in one element", name),
                          "reduce over it with +=!, *=!, min=! or max=!");
     }
     const std::vector<Axis> needed = statement_.axesIn(statement_.target, {statement_.value});
@@ -82,11 +88,15 @@ class AssignmentStager {
 
   void refuseRacyReads() const {
     for (const auto& [access, places] : builder_.accesses) {
-      const bool isOwn = places == statement_.target && coversExactly(places, shape_, statement_.axes) && places.size() == statement_.axes.size();
+      const bool isOwn = places == statement_.target && coversExactly(places, shape_, statement_.axes) &&
+                         places.size() == statement_.axes.size();
       if (access->text != target_.text || isOwn) continue;
       if (Dependence(statement_.axes, subscriptsOfPlaces(statement_.target), subscriptsOfPlaces(places)).exists())
-        scope_.source.fail(access->at, fmt::format("a racy update: this may read an element of {} that another point of the statement writes", target_.text),
-                           "write the result to a new tensor");
+        scope_.source.fail(
+            access->at,
+            fmt::format("a racy update: this may read an element of {} that another point of the statement writes",
+                        target_.text),
+            "write the result to a new tensor");
     }
   }
 
@@ -119,7 +129,10 @@ class AssignmentStager {
     const Dependence stores(statement_.axes, subscriptsOfPlaces(target), subscriptsOfPlaces(target));
     if (!stores.exists()) return statement_.axesIn(target).size() == statement_.axes.size();
     if (stores.isExact())
-      scope_.source.fail(target_.at, fmt::format("a racy update: several points of the statement write one element of {}", target_.text), "add them up with +=!");
+      scope_.source.fail(
+          target_.at,
+          fmt::format("a racy update: several points of the statement write one element of {}", target_.text),
+          "add them up with +=!");
     return false;
   }
 
@@ -130,9 +143,10 @@ class AssignmentStager {
     for (const Axis& axis : statement_.axes) rank = rank * axis.extent + axis.index();
     const TermId position = statement_.index(rank);
     const Rep<Tensor> last = staged(Combine::max, position, {});
-    const TermId counted = statement_.compute({statement_.load(last, statement_.target), position, value}, [](const Scalars& x) {
-      return where(x[0] == x[1], x[2], Rep<Tensor>::wrap(constantOf(int64_t{0}, {x[2].dtype()})));
-    });
+    const TermId counted =
+        statement_.compute({statement_.load(last, statement_.target), position, value}, [](const Scalars& x) {
+          return where(x[0] == x[1], x[2], Rep<Tensor>::wrap(constantOf(int64_t{0}, {x[2].dtype()})));
+        });
     const Rep<Tensor> values = staged(Combine::add, counted, {});
     return start_.empty() ? values : where(last >= 0, values, start_);
   }
@@ -145,7 +159,8 @@ class AssignmentStager {
     for (size_t i = 0; i < statement_.axes.size(); ++i)
       if (std::ranges::count(kept, statement_.axes[i].id, &Axis::id) == 0) reduced.push_back(static_cast<int64_t>(i));
     const auto factors = stageFactors();
-    const Rep<Tensor> products = reduced.empty() ? factors : Rep<Tensor>::wrap(castTo(prod(factors, reduced).read(), dtype));
+    const Rep<Tensor> products =
+        reduced.empty() ? factors : Rep<Tensor>::wrap(castTo(prod(factors, reduced).read(), dtype));
     statement_.axes = kept;
     if (!storesOnce()) scope_.source.fail(target_.at, "*= cannot scatter", "its subscripts on the left must be affine");
     const Rep<Tensor> ones = Rep<Tensor>::wrap(constantOf(int64_t{1}, {dtype, shape_, scope_.placement}));

@@ -24,7 +24,8 @@ std::vector<Rep<Tensor>> Comprehension::run(const std::vector<Argument>& argumen
   const OpScope scope("Comprehension", definitions_->source().lineAt(definitions_->entry().at));
   std::vector<Value> values;
   values.reserve(arguments.size());
-  for (const Argument& each : arguments) values.push_back(each.value ? each.value : constantOf(each.literal, {each.literalType}));
+  for (const Argument& each : arguments)
+    values.push_back(each.value ? each.value : constantOf(each.literal, {each.literalType}));
   std::vector<Rep<Tensor>> results;
   for (const Value result : definitions_->stage(values)) results.push_back(Rep<Tensor>::wrap(result));
   return results;

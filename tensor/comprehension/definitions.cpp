@@ -20,7 +20,9 @@ Placement placementOfCall(const std::vector<Value>& arguments) {
 }
 
 DType realTypeOf(const Definition& definition) {
-  const auto has = [&](DType dtype) { return std::ranges::count(definition.parameters, dtype, &Declaration::dtype) > 0; };
+  const auto has = [&](DType dtype) {
+    return std::ranges::count(definition.parameters, dtype, &Declaration::dtype) > 0;
+  };
   return has(float64) && !has(float32) ? float64 : float32;
 }
 
@@ -29,9 +31,14 @@ DType realTypeOf(const Definition& definition) {
 /// One call of a definition, while it is being staged.
 class Definitions::Call {
  public:
-  Call(const Definitions& all, const Definition& definition, const std::vector<Value>& arguments, size_t level, size_t& staged)
-      : all_(all), definition_(definition), source_(all.source_), scope_{source_, placementOfCall(arguments), realTypeOf(definition)},
-        level_(level), staged_(staged) {
+  Call(const Definitions& all, const Definition& definition, const std::vector<Value>& arguments, size_t level,
+       size_t& staged)
+      : all_(all),
+        definition_(definition),
+        source_(all.source_),
+        scope_{source_, placementOfCall(arguments), realTypeOf(definition)},
+        level_(level),
+        staged_(staged) {
     for (size_t i = 0; i < arguments.size(); ++i) {
       const Declaration& parameter = definition.parameters[i];
       at(parameter.at, definition.name, [&] { bind(parameter, arguments[i]); });
@@ -42,7 +49,8 @@ class Definitions::Call {
   std::vector<Value> results() {
     for (std::span rest(definition_.statements); !rest.empty(); rest = rest.subspan(1)) {
       const Expression& target = rest[0].targets[0];
-      if (++staged_ > mostStatements) source_.fail(target.at, fmt::format("a call can stage at most {} statements", mostStatements));
+      if (++staged_ > mostStatements)
+        source_.fail(target.at, fmt::format("a call can stage at most {} statements", mostStatements));
       at(target.at, target.text, [&] { stageOne(rest); });
     }
     std::vector<Value> values;
@@ -78,10 +86,15 @@ class Definitions::Call {
     }
     Dim wanted = scope_.sizeIn(size);
     const std::string subject = size.kind == Expression::Kind::name ? size.text : "this size";
-    const auto text = [](const Dim& dim) { return dim.constant() ? std::to_string(dim.constantTerm()) : "another size"; };
+    const auto text = [](const Dim& dim) {
+      return dim.constant() ? std::to_string(dim.constantTerm()) : "another size";
+    };
     if (provablyDiffer(wanted, given))
-      source_.fail(size.at, fmt::format("sizes disagree: {} is {}, but {} has {} there", subject, text(wanted), parameter.name, text(given)));
-    requireEqual(wanted, given, fmt::format("{}: sizes disagree: {} is not what {} has there", source_.place(size.at), subject, parameter.name));
+      source_.fail(size.at, fmt::format("sizes disagree: {} is {}, but {} has {} there", subject, text(wanted),
+                                        parameter.name, text(given)));
+    requireEqual(wanted, given,
+                 fmt::format("{}: sizes disagree: {} is not what {} has there", source_.place(size.at), subject,
+                             parameter.name));
     return wanted;
   }
 
@@ -89,8 +102,10 @@ class Definitions::Call {
     const DType dtype = parameter.dtype.value();
     const Type type = typeOf(argument);
     const bool converts = type.rank() == 0 && type.dtype.kind() <= dtype.kind();
-    if (type.rank() != parameter.sizes.size() || !(type.dtype == dtype || converts || (type.dtype.isInteger() && dtype.isInteger())))
-      source_.fail(parameter.at, fmt::format("{} must be {} with {} axes, but is {}", parameter.name, dtype.name(), parameter.sizes.size(), type.str()));
+    if (type.rank() != parameter.sizes.size() ||
+        !(type.dtype == dtype || converts || (type.dtype.isInteger() && dtype.isInteger())))
+      source_.fail(parameter.at, fmt::format("{} must be {} with {} axes, but is {}", parameter.name, dtype.name(),
+                                             parameter.sizes.size(), type.str()));
     Shape shape;
     for (size_t d = 0; d < type.rank(); ++d) shape.push_back(bindSize(parameter, parameter.sizes[d], type.shape[d]));
     refuseIfTaken(parameter.name, parameter.at);
@@ -102,11 +117,13 @@ class Definitions::Call {
 
   void declare(const Declaration& result) {
     refuseIfTaken(result.name, result.at);
-    if (std::ranges::count(definition_.results, result.name, &Declaration::name) > 1) source_.fail(result.at, result.name + " is a result twice");
+    if (std::ranges::count(definition_.results, result.name, &Declaration::name) > 1)
+      source_.fail(result.at, result.name + " is a result twice");
     if (!result.dtype) return;
     Type type{*result.dtype};
     for (const Expression& size : result.sizes)
-      scope_.demandAtMost(size.at, 0, type.shape.emplace_back(scope_.sizeIn(size)), "a size cannot be negative, but this one is $b");
+      scope_.demandAtMost(size.at, 0, type.shape.emplace_back(scope_.sizeIn(size)),
+                          "a size cannot be negative, but this one is $b");
     scope_.declared[result.name] = type;
   }
 
@@ -115,10 +132,12 @@ class Definitions::Call {
     for (const Expression& target : statement.targets) {
       if (scope_.tensors.contains(target.text) && scope_.tensors[target.text].isInput)
         source_.fail(target.at, target.text + " is a parameter, and cannot be written", "give the result a new name");
-      if (scope_.sizes.contains(target.text)) source_.fail(target.at, target.text + " is a size, and cannot be written");
+      if (scope_.sizes.contains(target.text))
+        source_.fail(target.at, target.text + " is a size, and cannot be written");
     }
     if (const Definition* callee = calleeOf(statement)) return stageCall(statement, *callee);
-    if (statement.targets.size() > 1) source_.fail(statement.targets[1].at, "only the call of a definition has several targets");
+    if (statement.targets.size() > 1)
+      source_.fail(statement.targets[1].at, "only the call of a definition has several targets");
     stageAssignment(scope_, rest);
   }
 
@@ -126,22 +145,26 @@ class Definitions::Call {
   const Definition* calleeOf(const Assignment& statement) const {
     const auto found = std::ranges::find(all_.all_, statement.value.text, &Definition::name);
     const bool calls = statement.value.kind == Expression::Kind::call && found != all_.all_.end() &&
-                       !scope_.tensors.contains(statement.value.text) && statement.targets[0].kind == Expression::Kind::name &&
-                       statement.reduction == Reduction::none;
+                       !scope_.tensors.contains(statement.value.text) &&
+                       statement.targets[0].kind == Expression::Kind::name && statement.reduction == Reduction::none;
     return calls ? &*found : nullptr;
   }
 
   Value argumentFor(const Expression& given) const {
-    if (given.kind == Expression::Kind::name && scope_.tensors.contains(given.text)) return scope_.tensors.at(given.text).value;
+    if (given.kind == Expression::Kind::name && scope_.tensors.contains(given.text))
+      return scope_.tensors.at(given.text).value;
     const std::optional<Literal> literal = literalIn(source_, given);
     return literal && literal->index() != 0 ? constantOf(*literal, {float64}) : valueOf(scope_.sizeIn(given));
   }
 
   void stageCall(const Assignment& statement, const Definition& callee) {
     const Expression& call = statement.value;
-    if (level_ == mostCallLevels) source_.fail(call.at, fmt::format("calls are nested more than {} deep", mostCallLevels), "a definition cannot call itself");
+    if (level_ == mostCallLevels)
+      source_.fail(call.at, fmt::format("calls are nested more than {} deep", mostCallLevels),
+                   "a definition cannot call itself");
     if (call.operands.size() != callee.parameters.size() || statement.targets.size() != callee.results.size())
-      source_.fail(call.at, fmt::format("{} has {} parameters and {} results", callee.name, callee.parameters.size(), callee.results.size()));
+      source_.fail(call.at, fmt::format("{} has {} parameters and {} results", callee.name, callee.parameters.size(),
+                                        callee.results.size()));
     std::vector<Value> arguments;
     arguments.reserve(call.operands.size());
     for (const Expression& operand : call.operands) arguments.push_back(argumentFor(operand));
@@ -151,9 +174,12 @@ class Definitions::Call {
       const auto declared = scope_.declared.find(target.text);
       const Type& type = typeOf(results[i]);
       if (target.kind != Expression::Kind::name) source_.fail(target.at, "the result of a call takes no subscripts");
-      if (declared != scope_.declared.end() && (declared->second.dtype != type.dtype || !mayMatch(declared->second.shape, type.shape)))
-        source_.fail(target.at, fmt::format("{} is declared as {}, but this is {}", target.text, declared->second.str(), type.str()));
-      scope_.tensors[target.text] = {declared != scope_.declared.end() ? withShape(results[i], declared->second.shape) : results[i]};
+      if (declared != scope_.declared.end() &&
+          (declared->second.dtype != type.dtype || !mayMatch(declared->second.shape, type.shape)))
+        source_.fail(target.at, fmt::format("{} is declared as {}, but this is {}", target.text, declared->second.str(),
+                                            type.str()));
+      scope_.tensors[target.text] = {declared != scope_.declared.end() ? withShape(results[i], declared->second.shape)
+                                                                       : results[i]};
     }
   }
 
@@ -172,13 +198,15 @@ Definitions::Definitions(Source source, std::string_view entry, std::string_view
   if (entry_ < all_.size()) return;
   std::vector<std::string> names(all_.size());
   std::ranges::transform(all_, names.begin(), &Definition::name);
-  throw Error(source_.origin, entry.empty() ? "there are several definitions" : fmt::format("there is no definition {}", entry),
+  throw Error(source_.origin,
+              entry.empty() ? "there are several definitions" : fmt::format("there is no definition {}", entry),
               fmt::format("choose {} among {}", howToChoose, fmt::join(names, ", ")));
 }
 
 std::vector<Value> Definitions::stage(const std::vector<Value>& arguments) const {
   if (arguments.size() != entry().parameters.size())
-    source_.fail(entry().at, fmt::format("{} takes {} arguments, not {}", entry().name, entry().parameters.size(), arguments.size()));
+    source_.fail(entry().at, fmt::format("{} takes {} arguments, not {}", entry().name, entry().parameters.size(),
+                                         arguments.size()));
   size_t staged = 0;
   return Call(*this, entry(), arguments, 0, staged).results();
 }

@@ -10,14 +10,17 @@ namespace {
 
 /// A size such as `N + 1` is free here, and the definition checks it.
 FileFunction::Parameter parameterOf(const Source& source, const Declaration& declared) {
-  FileFunction::Parameter parameter{declared.name, declared.dtype.value(), {}, declared.sizes.empty() ? Placement::host : Placement::device};
+  FileFunction::Parameter parameter{
+      declared.name, declared.dtype.value(), {}, declared.sizes.empty() ? Placement::host : Placement::device};
   for (const Expression& size : declared.sizes) {
     const std::optional<Dim> known = indexIn(source, size, [](const Expression&) { return std::nullopt; });
     if (known && known->constantTerm() < 0) source.fail(size.at, "a size cannot be negative");
     if (known) {
       parameter.shape.emplace_back(known->constantTerm());
     } else {
-      parameter.shape.emplace_back(size.kind == Expression::Kind::name ? size.text : fmt::format("{}.{}", declared.name, parameter.shape.size()));
+      parameter.shape.emplace_back(size.kind == Expression::Kind::name
+                                       ? size.text
+                                       : fmt::format("{}.{}", declared.name, parameter.shape.size()));
     }
   }
   return parameter;
@@ -36,11 +39,16 @@ Source readSource(const std::string& path) try {
   throw Error(failure.what());
 }
 
-FileFunction readFunction(const std::string& path, const std::string& entry, const std::map<std::string, std::string>& inputs) try {
+FileFunction readFunction(const std::string& path, const std::string& entry,
+                          const std::map<std::string, std::string>& inputs) try {
   const auto definitions = std::make_shared<const Definitions>(readSource(path), entry, "with --entry");
   const Source& source = definitions->source();
-  FileFunction function{source.lineAt(definitions->entry().at), {}, {}, [definitions](const std::vector<Value>& arguments) { return definitions->stage(arguments); }};
-  for (const Declaration& parameter : definitions->entry().parameters) function.parameters.push_back(parameterOf(source, parameter));
+  FileFunction function{
+      source.lineAt(definitions->entry().at), {}, {}, [definitions](const std::vector<Value>& arguments) {
+        return definitions->stage(arguments);
+      }};
+  for (const Declaration& parameter : definitions->entry().parameters)
+    function.parameters.push_back(parameterOf(source, parameter));
   for (const Declaration& result : definitions->entry().results) {
     function.results.push_back(fmt::format("output_{}", function.results.size()));
     function.outputNames.push_back(result.name);

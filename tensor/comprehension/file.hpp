@@ -12,6 +12,7 @@ Source readSource(const std::string& path);
 
 /// One definition of a file, as a function. `inputs` has npy files by the names of their parameters, and each fixes its
 /// parameter's shape.
-FileFunction readFunction(const std::string& path, const std::string& entry, const std::map<std::string, std::string>& inputs);
+FileFunction readFunction(const std::string& path, const std::string& entry,
+                          const std::map<std::string, std::string>& inputs);
 
 }  // namespace wick::core::tc

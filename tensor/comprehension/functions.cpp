@@ -21,17 +21,19 @@ Real callOf(const Elementwise& op, const Operands&... operands) {
   return Real::wrap(op(operands...));
 }
 
-const Elementwise atan2Op("atan2", Typing::floating, {"std::atan2($0, $1)", Syntax::call, 60}, [](Real y, Real x) -> Rule {
-  auto dz = co_yield callOf(atan2Op, y, x);
-  auto scaled = dz / (x * x + y * y);
-  co_return {scaled * x, -scaled * y};
-});
+const Elementwise atan2Op("atan2", Typing::floating, {"std::atan2($0, $1)", Syntax::call, 60},
+                          [](Real y, Real x) -> Rule {
+                            auto dz = co_yield callOf(atan2Op, y, x);
+                            auto scaled = dz / (x * x + y * y);
+                            co_return {scaled * x, -scaled * y};
+                          });
 
-const Elementwise hypotOp("hypot", Typing::floating, {"std::hypot($0, $1)", Syntax::call, 40}, [](Real x, Real y) -> Rule {
-  auto z = callOf(hypotOp, x, y);
-  auto dz = co_yield z;
-  co_return {dz * x / z, dz * y / z};
-});
+const Elementwise hypotOp("hypot", Typing::floating, {"std::hypot($0, $1)", Syntax::call, 40},
+                          [](Real x, Real y) -> Rule {
+                            auto z = callOf(hypotOp, x, y);
+                            auto dz = co_yield z;
+                            co_return {dz * x / z, dz * y / z};
+                          });
 
 const Elementwise cbrtOp("cbrt", Typing::floating, {"std::cbrt($0)", Syntax::call, 60}, [](Real x) -> Rule {
   auto y = callOf(cbrtOp, x);
@@ -50,10 +52,11 @@ const Elementwise copysignOp("copysign", Typing::floating, {"std::copysign($0, $
   co_return {dz * sign(x) * sign(z), noAdjoint};
 });
 
-const Elementwise nextafterOp("nextafter", Typing::floating, {"std::nextafter($0, $1)", Syntax::call, 10}, [](Real x, Real y) -> Rule {
-  auto dz = co_yield callOf(nextafterOp, x, y);
-  co_return {dz, noAdjoint};
-});
+const Elementwise nextafterOp("nextafter", Typing::floating, {"std::nextafter($0, $1)", Syntax::call, 10},
+                              [](Real x, Real y) -> Rule {
+                                auto dz = co_yield callOf(nextafterOp, x, y);
+                                co_return {dz, noAdjoint};
+                              });
 
 const Elementwise logbOp("logb", Typing::floating, {"std::logb($0)", Syntax::call, 10});
 
@@ -69,13 +72,13 @@ Real digamma(const Real& x) {
 
 const Elementwise lgammaOp("lgamma", Typing::floating, {"std::lgamma($0)", Syntax::call, 100}, [](Real x) -> Rule {
   auto dy = co_yield callOf(lgammaOp, x);
-  co_return dy * digamma(x);
+  co_return dy* digamma(x);
 });
 
 const Elementwise tgammaOp("tgamma", Typing::floating, {"std::tgamma($0)", Syntax::call, 100}, [](Real x) -> Rule {
   auto y = callOf(tgammaOp, x);
   auto dy = co_yield y;
-  co_return dy * y * digamma(x);
+  co_return dy* y* digamma(x);
 });
 
 Real sumOfSquares(const Scalars& x) {
@@ -95,13 +98,20 @@ Real power(const Scalars& x) {
 }
 
 /// Integers round towards minus infinity, as they do in subscripts.
-Real divided(const Scalars& x) { return x[0].dtype().isFloating() ? x[0] / x[1] : truncDivide(x[0] - x[0] % x[1], x[1]); }
+Real divided(const Scalars& x) {
+  return x[0].dtype().isFloating() ? x[0] / x[1] : truncDivide(x[0] - x[0] % x[1], x[1]);
+}
 
 /// As in C, a half goes away from zero.
 Real roundedAway(const Real& x) { return where(abs(x - trunc(x)) == 0.5, trunc(x) + sign(x), round(x)); }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define WICK_BUILTIN(name, arity, takes, body) {name, {arity, Builtin::Takes::takes, [](const Scalars& x) -> Real { return body; }}}
+#define WICK_BUILTIN(name, arity, takes, body)                                    \
+  {                                                                               \
+    name, {                                                                       \
+      arity, Builtin::Takes::takes, [](const Scalars& x) -> Real { return body; } \
+    }                                                                             \
+  }
 #define WICK_REAL(name) WICK_BUILTIN(#name, 1, reals, name(x[0]))
 #define WICK_OPERATOR(sign, takes) WICK_BUILTIN(#sign, 2, takes, x[0] sign x[1])
 // NOLINTEND(bugprone-macro-parentheses)

@@ -44,7 +44,8 @@ std::optional<Dim> combinedIndex(const std::string& sign, const Dim& a, const Di
 std::optional<Literal> literalIn(const Source& source, const Expression& expression) {
   const bool negative = expression.is("-") && expression.operands.size() == 1;
   const Expression& bare = negative ? expression.operands[0] : expression;
-  if (bare.kind == Expression::Kind::name && (bare.text == "inf" || bare.text == "INFINITY")) return negative ? -HUGE_VAL : HUGE_VAL;
+  if (bare.kind == Expression::Kind::name && (bare.text == "inf" || bare.text == "INFINITY"))
+    return negative ? -HUGE_VAL : HUGE_VAL;
   if (bare.kind == Expression::Kind::name && (bare.text == "nan" || bare.text == "NAN")) return std::nan("");
   if (expression.kind == Expression::Kind::name && (bare.text == "true" || bare.text == "false"))
     return int64_t{bare.text == "true" ? 1 : 0};

@@ -15,8 +15,9 @@ using NamedValues = std::map<std::string, Expression, std::less<>>;
 
 /// As in C. Zero for what is no binary operator.
 int precedenceOf(const Token& token) {
-  static const std::map<std::string_view, int> table{{"||", 1}, {"&&", 2}, {"==", 3}, {"!=", 3}, {"<", 4}, {"<=", 4}, {">", 4},
-                                                     {">=", 4}, {"+", 5},  {"-", 5},  {"*", 6},  {"/", 6}, {"%", 6}};
+  static const std::map<std::string_view, int> table{{"||", 1}, {"&&", 2}, {"==", 3}, {"!=", 3}, {"<", 4},
+                                                     {"<=", 4}, {">", 4},  {">=", 4}, {"+", 5},  {"-", 5},
+                                                     {"*", 6},  {"/", 6},  {"%", 6}};
   const auto found = table.find(token.text);
   return found == table.end() ? 0 : found->second;
 }
@@ -89,7 +90,8 @@ class Parser {
     Definition result{title.text, title.at};
     result.parameters = bracketed([&] { return declaration(true); });
     expect("->");
-    result.results = next().text == "(" ? bracketed([&] { return declaration(false); }) : std::vector{declaration(false)};
+    result.results =
+        next().text == "(" ? bracketed([&] { return declaration(false); }) : std::vector{declaration(false)};
     if (result.results.empty()) source_.fail(title.at, title.text + " has no result");
     expect("{");
     result.statements = statementsUpTo("}");
@@ -125,8 +127,10 @@ class Parser {
   }
 
   void sign(Assignment& statement) {
-    static const std::map<std::string_view, Reduction> signs{{"=", Reduction::none},    {"+=", Reduction::add},
-                                                             {"*=", Reduction::multiply}, {"min=", Reduction::min},
+    static const std::map<std::string_view, Reduction> signs{{"=", Reduction::none},
+                                                             {"+=", Reduction::add},
+                                                             {"*=", Reduction::multiply},
+                                                             {"min=", Reduction::min},
                                                              {"max=", Reduction::max}};
     std::string_view text = next().text;
     statement.initializes = text.ends_with("=!");
@@ -147,7 +151,8 @@ class Parser {
       }
       const Expression variable = name("a clause, such as k in 0:3");
       if (accept("=")) {
-        if (!named.emplace(variable.text, resolved()).second) source_.fail(variable.at, variable.text + " is named twice");
+        if (!named.emplace(variable.text, resolved()).second)
+          source_.fail(variable.at, variable.text + " is named twice");
         continue;
       }
       expect("in");
@@ -163,7 +168,8 @@ class Parser {
   Expression withValues(const Expression& expression, const NamedValues& named) {
     if (const auto found = named.find(expression.text); found != named.end() && expression.kind == Parsed::name) {
       // Each name may double what the one before it stands for.
-      if ((copied_ += found->second.parts) > 10 * mostParts) source_.fail(expression.at, "the named values expand too far");
+      if ((copied_ += found->second.parts) > 10 * mostParts)
+        source_.fail(expression.at, "the named values expand too far");
       return found->second;
     }
     std::vector<Expression> operands;
@@ -254,9 +260,17 @@ std::vector<Definition> parseDefinitions(const Source& source) { return Parser(s
 std::vector<Assignment> parseStatements(const Source& source) { return Parser(source).statementsUpTo(""); }
 
 std::optional<DType> typeNamed(std::string_view name) {
-  constexpr std::array<std::pair<std::string_view, DType>, 11> types{
-      {{"float", float32}, {"float32", float32}, {"double", float64}, {"float64", float64}, {"int", int32}, {"int32", int32},
-       {"long", int64}, {"int64", int64}, {"byte", uint8}, {"uint8", uint8}, {"bool", boolean}}};
+  constexpr std::array<std::pair<std::string_view, DType>, 11> types{{{"float", float32},
+                                                                      {"float32", float32},
+                                                                      {"double", float64},
+                                                                      {"float64", float64},
+                                                                      {"int", int32},
+                                                                      {"int32", int32},
+                                                                      {"long", int64},
+                                                                      {"int64", int64},
+                                                                      {"byte", uint8},
+                                                                      {"uint8", uint8},
+                                                                      {"bool", boolean}}};
   for (const auto& [known, dtype] : types)
     if (known == name) return dtype;
   return std::nullopt;

@@ -19,7 +19,8 @@ class RangeInference {
       const std::string& name = range.variable.text;
       survey(range.variable);
       if (!open_.contains(name))
-        scope.source.fail(range.variable.at, name + (found_.variables.contains(name) ? " has two ranges" : " is no index variable"));
+        scope.source.fail(range.variable.at,
+                          name + (found_.variables.contains(name) ? " has two ranges" : " is no index variable"));
       resolve(name, scope.sizeIn(range.low), scope.sizeIn(range.high));
     }
     while (round()) {
@@ -53,7 +54,8 @@ class RangeInference {
     std::vector<Axis> inOrder;
     inOrder.reserve(order_.size());
     for (const Expression* variable : order_)
-      inOrder.push_back(*std::ranges::find_if(found_.axes, [&](const Axis& axis) { return mentionsAxis(found_.variables[variable->text], axis.id); }));
+      inOrder.push_back(*std::ranges::find_if(
+          found_.axes, [&](const Axis& axis) { return mentionsAxis(found_.variables[variable->text], axis.id); }));
     found_.axes = std::move(inOrder);
     return std::move(found_);
   }
@@ -72,7 +74,8 @@ class RangeInference {
   void noteAccess(const Expression& access, bool padded) {
     const Shape shape = scope_.shapeAt(access).value_or(Shape());
     for (size_t d = 0; d < shape.size(); ++d)
-      if (!padded || access.operands[d].kind == Expression::Kind::name) subscripts_.push_back({&access.operands[d], shape[d]});
+      if (!padded || access.operands[d].kind == Expression::Kind::name)
+        subscripts_.push_back({&access.operands[d], shape[d]});
   }
 
   void survey(const Expression& expression, bool padded = false) {

@@ -9,7 +9,8 @@
 namespace wick::core::tc {
 
 std::optional<Dim> Scope::size(const Expression& name) const {
-  if (name.kind == Expression::Kind::name) return sizes.contains(name.text) ? std::optional(sizes.at(name.text)) : std::nullopt;
+  if (name.kind == Expression::Kind::name)
+    return sizes.contains(name.text) ? std::optional(sizes.at(name.text)) : std::nullopt;
   if (!tensors.contains(name.text)) source.fail(name.at, "there is no tensor " + name.text);
   const Shape& shape = typeOf(tensors.at(name.text).value).shape;
   const Literal axis = literalIn(source, name.operands[0]).value();
@@ -20,7 +21,8 @@ std::optional<Dim> Scope::size(const Expression& name) const {
 
 Dim Scope::sizeIn(const Expression& expression) const {
   const std::optional<Dim> found = indexIn(source, expression, [&](const Expression& name) { return size(name); });
-  if (!found) source.fail(expression.at, "expected a size", "use integers, size variables, integer parameters and T.0, T.1, ...");
+  if (!found)
+    source.fail(expression.at, "expected a size", "use integers, size variables, integer parameters and T.0, T.1, ...");
   return *found;
 }
 
@@ -28,8 +30,8 @@ std::optional<Shape> Scope::shapeAt(const Expression& access) const {
   if (!tensors.contains(access.text) && !declared.contains(access.text)) return std::nullopt;
   const Type& type = tensors.contains(access.text) ? typeOf(tensors.at(access.text).value) : declared.at(access.text);
   if (type.rank() != access.operands.size())
-    source.fail(access.at, fmt::format("{} is {}, and so takes {} subscript{}, not {}", access.text, type.str(), type.rank(),
-                                       type.rank() == 1 ? "" : "s", access.operands.size()));
+    source.fail(access.at, fmt::format("{} is {}, and so takes {} subscript{}, not {}", access.text, type.str(),
+                                       type.rank(), type.rank() == 1 ? "" : "s", access.operands.size()));
   return type.shape;
 }
 
@@ -55,7 +57,8 @@ bool isPadding(const Scope& scope, const Expression& expression) {
 
 bool mentionsName(const Expression& expression, const std::string& name) {
   return (expression.kind == Expression::Kind::name && expression.text == name) ||
-         std::ranges::any_of(expression.operands, [&](const Expression& operand) { return mentionsName(operand, name); });
+         std::ranges::any_of(expression.operands,
+                             [&](const Expression& operand) { return mentionsName(operand, name); });
 }
 
 }  // namespace wick::core::tc

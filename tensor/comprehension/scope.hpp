@@ -20,7 +20,7 @@ struct Scope {
   Placement placement;
   DType real;  ///< What literals with a point become where nothing else decides.
   std::map<std::string, Variable> tensors = {};
-  std::map<std::string, Dim> sizes = {};  ///< Also the integer parameters, if they are on the host.
+  std::map<std::string, Dim> sizes = {};      ///< Also the integer parameters, if they are on the host.
   std::map<std::string, Type> declared = {};  ///< The results that have a type.
 
   /// A size, or an extent such as `T.1`.
@@ -29,7 +29,8 @@ struct Scope {
   Dim sizeIn(const Expression& expression) const;
   /// The shape of the tensor that an access names, if that is known yet. The number of subscripts must be right.
   std::optional<Shape> shapeAt(const Expression& access) const;
-  /// Demands a <= b: now if that can be decided, and else when the program runs. `$a` and `$b` in the cause are the two.
+  /// Demands a <= b: now if that can be decided, and else when the program runs. `$a` and `$b` in the cause are the
+  /// two.
   void demandAtMost(size_t at, const Dim& a, const Dim& b, const std::string& cause) const;
 };
 

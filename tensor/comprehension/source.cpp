@@ -27,7 +27,8 @@ Source::Source(std::string_view bytes, Line from) : origin(from) {
 std::string Source::place(size_t at) const {
   const size_t start = lineStartAt(text, at);
   const size_t column = 1 + at - start - std::ranges::count_if(text.substr(start, at - start), continuesCharacter);
-  return fmt::format("{}{}:{}:{}", origin.str(), origin.number == 0 ? "" : ": comprehension", lineNumberAt(text, at), column);
+  return fmt::format("{}{}:{}:{}", origin.str(), origin.number == 0 ? "" : ": comprehension", lineNumberAt(text, at),
+                     column);
 }
 
 Line Source::lineAt(size_t at) const {
@@ -42,7 +43,8 @@ void Source::fail(size_t at, std::string_view cause, std::string_view hint) cons
   size_t end = std::min({text.find('\n', at), text.size(), at + mostShown});
   while (end < text.size() && continuesCharacter(text[end])) ++end;
   std::string shown = text.substr(first, end - first);
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   const size_t indent = at - first - std::ranges::count_if(shown.substr(0, at - first), continuesCharacter);
   Error error(Line(), fmt::format("{}: {}\n  {}\n  {}^", place(at), cause, shown, std::string(indent, ' ')), hint);
   error.hasLine = true;

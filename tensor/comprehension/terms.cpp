@@ -56,23 +56,29 @@ Places TermBuilder::places(const Expression& access, const Shape& shape, Conditi
   return all;
 }
 
-TermId TermBuilder::integer(const Expression& subscript, Condition when) { return statement.cast(term(subscript, when).id, int64); }
+TermId TermBuilder::integer(const Expression& subscript, Condition when) {
+  return statement.cast(term(subscript, when).id, int64);
+}
 
 // A linear subscript is checked at its two ends. Any other is stored, and checked element by element.
 Place TermBuilder::place(const Expression& access, size_t dimension, const Dim& size, Condition when) {
   const Expression& subscript = access.operands[dimension];
   const std::optional<Dim> index = iteration_.index(scope_, subscript);
-  if (index && (iteration_.inRange.contains(&subscript) || provablyWithin(*index, size, statement.axes))) return {*index};
+  if (index && (iteration_.inRange.contains(&subscript) || provablyWithin(*index, size, statement.axes)))
+    return {*index};
   if (const std::optional<Reach> reach = index && !when ? reachOf(*index, statement.axes) : std::nullopt) {
     const Dim any = oneUnlessEmpty(statement.axes);
     const std::string subject = "this subscript of " + access.text;
     scope_.demandAtMost(subscript.at, 0, reach->low * any, subject + " is out of range: it goes down to $b");
-    scope_.demandAtMost(subscript.at, (reach->high + 1) * any - 1, size - 1, subject + " is out of range: it goes up to $a, and the last is $b");
+    scope_.demandAtMost(subscript.at, (reach->high + 1) * any - 1, size - 1,
+                        subject + " is out of range: it goes up to $a, and the last is $b");
     return {*index};
   }
   TermId position = integer(subscript, when);
   if (when) position = statement.compute({*when, position, statement.index(0)}, chosenOf);
-  const auto check = [&](const Rep<Tensor>& all) { return detail::checkedRange(all, "subscript of " + access.text, 0, size); };
+  const auto check = [&](const Rep<Tensor>& all) {
+    return detail::checkedRange(all, "subscript of " + access.text, 0, size);
+  };
   const Term& found = statement[position];
   if (found.kind == Term::Kind::load && coversExactly(found.at, typeOf(found.tensor).shape, statement.axes))
     return {0, statement.load(check(Rep<Tensor>::wrap(found.tensor)), found.at)};
@@ -86,13 +92,16 @@ TermId TermBuilder::both(Condition when, TermId test) {
 // Linear subscripts read a padded copy, so that their loops need no test.
 TermBuilder::Typed TermBuilder::padded(const Expression& expression, Condition when) {
   const std::vector<Expression>& operands = expression.operands;
-  const std::optional<Literal> fill = operands.size() == 2 ? literalIn(scope_.source, operands[1]) : Literal(int64_t{0});
-  if (operands.empty() || operands.size() > 2 || !fill || operands[0].kind != Expression::Kind::call || !scope_.tensors.contains(operands[0].text))
+  const std::optional<Literal> fill =
+      operands.size() == 2 ? literalIn(scope_.source, operands[1]) : Literal(int64_t{0});
+  if (operands.empty() || operands.size() > 2 || !fill || operands[0].kind != Expression::Kind::call ||
+      !scope_.tensors.contains(operands[0].text))
     scope_.source.fail(expression.at, "pad takes an element of a tensor, and perhaps the number to give outside it");
   const Expression& element = operands[0];
   const Shape shape = scope_.shapeAt(element).value();
   const auto tensor = Rep<Tensor>::wrap(scope_.tensors.at(element.text).value);
-  if (!tensor.dtype().isFloating() && fill->index() != 0) scope_.source.fail(operands[1].at, "expected an integer, as the tensor has");
+  if (!tensor.dtype().isFloating() && fill->index() != 0)
+    scope_.source.fail(operands[1].at, "expected an integer, as the tensor has");
 
   Places at;
   std::vector<Dim> widths;
@@ -101,10 +110,12 @@ TermBuilder::Typed TermBuilder::padded(const Expression& expression, Condition w
     const std::optional<Reach> reach = index ? reachOf(*index, statement.axes) : std::nullopt;
     Dim before = 0, after = 1;
     if (!reach) {  // whatever lies outside reads the one element that is added at the end
-      const TermId position = statement.compute({integer(element.operands[d], when), statement.index(shape[d])}, [](const Scalars& x) {
-        return where(x[0] >= 0 && x[0] < x[1], x[0], x[1]);
-      });
-      const auto check = [&](const Rep<Tensor>& all) { return detail::checkedRange(all, "subscript", 0, shape[d] + 1); };
+      const TermId position =
+          statement.compute({integer(element.operands[d], when), statement.index(shape[d])},
+                            [](const Scalars& x) { return where(x[0] >= 0 && x[0] < x[1], x[0], x[1]); });
+      const auto check = [&](const Rep<Tensor>& all) {
+        return detail::checkedRange(all, "subscript", 0, shape[d] + 1);
+      };
       at.push_back({0, stored(statement, position, statement.axesIn({}, {position}), scope_.placement, check)});
     } else {
       const bool inside = iteration_.inRange.contains(&element.operands[d]);
@@ -116,14 +127,18 @@ TermBuilder::Typed TermBuilder::padded(const Expression& expression, Condition w
   }
   accesses.emplace_back(&element, Places(shape.size(), {0, TermId{}}));  // as if it might read any element
   while (!widths.empty() && widths.back() == 0 && widths.end()[-2] == 0) widths.resize(widths.size() - 2);
-  const auto lengthened = [&](const auto& value) { return widths.empty() ? tensor : pad(tensor, widths, PadMode::constant, value); };
-  return {statement.load(fill->index() == 0 ? lengthened(std::get<int64_t>(*fill)) : lengthened(std::get<double>(*fill)), at)};
+  const auto lengthened = [&](const auto& value) {
+    return widths.empty() ? tensor : pad(tensor, widths, PadMode::constant, value);
+  };
+  return {statement.load(
+      fill->index() == 0 ? lengthened(std::get<int64_t>(*fill)) : lengthened(std::get<double>(*fill)), at)};
 }
 
 TermBuilder::Typed TermBuilder::choice(const Expression& expression, Condition when) {
   const TermId test = statement.cast(term(expression.operands[0], when).id, boolean);
   const TermId fails = statement.compute({test}, [](const Scalars& x) { return !x[0]; });
-  std::vector<Typed> arms{term(expression.operands[1], both(when, test)), term(expression.operands[2], both(when, fails))};
+  std::vector<Typed> arms{term(expression.operands[1], both(when, test)),
+                          term(expression.operands[2], both(when, fails))};
   const bool weak = unify(arms, NumberKind::boolean);
   return {statement.compute({test, arms[0].id, arms[1].id}, chosenOf), weak};
 }
@@ -133,7 +148,8 @@ TermBuilder::Typed TermBuilder::call(const Expression& expression, Condition whe
   const std::optional<DType> conversion = typeNamed(name);
   const Builtin* builtin = builtinNamed(expression.is("-") && expression.operands.size() == 1 ? "neg" : name);
   if (builtin == nullptr && !conversion)
-    scope_.source.fail(expression.at, "there is no tensor or function " + name, "a tensor must be written before it is read");
+    scope_.source.fail(expression.at, "there is no tensor or function " + name,
+                       "a tensor must be written before it is read");
   const size_t arity = conversion ? 1 : builtin->arity;
   if (expression.operands.size() != arity)
     scope_.source.fail(expression.at, fmt::format("{} takes {} argument{}", name, arity, arity == 1 ? "" : "s"));
@@ -154,7 +170,8 @@ TermBuilder::Typed TermBuilder::call(const Expression& expression, Condition whe
   std::vector<TermId> ids(operands.size());
   std::ranges::transform(operands, ids.begin(), &Typed::id);
   if ((name == "/" || name == "%") && statement[ids[1]].dtype.isInteger()) {
-    if (ids[1] == statement.constant(int64_t{0}, statement[ids[1]].dtype)) scope_.source.fail(expression.at, "division by zero");
+    if (ids[1] == statement.constant(int64_t{0}, statement[ids[1]].dtype))
+      scope_.source.fail(expression.at, "division by zero");
     if (when && statement[ids[1]].kind != Term::Kind::constant)
       ids[1] = statement.compute({*when, ids[1], statement.constant(int64_t{1}, statement[ids[1]].dtype)}, chosenOf);
   }
@@ -174,7 +191,8 @@ bool TermBuilder::unify(std::vector<Typed>& operands, DTypeInfo::Kind least) {
   if (firm && firm->kind() == kind) common = *firm;
   // A literal that the others' integers cannot hold must not wrap.
   for (const Typed& operand : operands)
-    if (const Term& own = statement[operand.id]; common.isInteger() && own.kind == Term::Kind::constant && convert(own.constant, common) != own.constant)
+    if (const Term& own = statement[operand.id];
+        common.isInteger() && own.kind == Term::Kind::constant && convert(own.constant, common) != own.constant)
       common = int64;
   for (Typed& operand : operands) operand.id = statement.cast(operand.id, common);
   return !firm;

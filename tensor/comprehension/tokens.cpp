@@ -48,7 +48,9 @@ Token firstToken(const Source& source, size_t at, bool afterWord) {
       return {Token::Kind::sign, sign, at};
   if (word == 0)
     source.fail(at, "this character is not part of the language",
-                rest[0] == '[' ? "subscripts go in round brackets" : rest[0] == '^' ? "write pow(a, b)" : "");
+                rest[0] == '['   ? "subscripts go in round brackets"
+                : rest[0] == '^' ? "write pow(a, b)"
+                                 : "");
   return {Token::Kind::word, rest.substr(0, word), at};
 }
 

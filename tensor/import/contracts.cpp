@@ -379,7 +379,10 @@ std::vector<Terms> allTerms() {
          product(in);
        }},
       {{"statement"}, anyCount, statement, [](const Subject& in) { tc::checkDataSubscripts(in.node); }},
-      {{"statement_add", "statement_update"}, someCount, statement, [](const Subject& in) { tc::checkDataSubscripts(in.node); }},
+      {{"statement_add", "statement_update"},
+       someCount,
+       statement,
+       [](const Subject& in) { tc::checkDataSubscripts(in.node); }},
       {{"matmul"}, 2, {}, product},
       {{"conv2d"}, 2, windowAnd({{"groups", integer}}), convolution},
       {{"conv2d_input_grad", "conv2d_weight_grad"}, 2, windowAnd({{"groups", integer}, shape}), convolution},

@@ -98,6 +98,18 @@ size_t FileFunction::position(const std::string& name, std::string_view option) 
               names.empty() ? "" : fmt::format("its parameters are {}", fmt::join(names, ", ")));
 }
 
+void FileFunction::fixSize(const std::string& name, int64_t value) {
+  std::set<std::string> names;
+  for (Parameter& parameter : parameters) {
+    for (const Extent& extent : parameter.shape)
+      if (const auto* size = std::get_if<std::string>(&extent)) names.insert(quote(*size));
+    std::ranges::replace(parameter.shape, Extent(name), Extent(value));
+  }
+  if (!names.contains(quote(name)))
+    throw Error(line, "--fix: the function has no open size " + quote(name),
+                names.empty() ? "" : fmt::format("its open sizes are {}", fmt::join(names, ", ")));
+}
+
 FileFunction withGradients(FileFunction function, const std::vector<std::string>& names) {
   if (names.empty()) return function;
   FileFunction extended = function;

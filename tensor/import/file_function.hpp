@@ -25,6 +25,8 @@ struct FileFunction {
 
   /// The position of a parameter. If there is none of that name, the Error says that `option` asked for it.
   size_t position(const std::string& name, std::string_view option) const;
+  /// Makes a named size of the parameters a constant.
+  void fixSize(const std::string& name, int64_t value);
 };
 
 /// The same function with one more result, `grad_NAME`, for each name: the gradient of the sum of its first result

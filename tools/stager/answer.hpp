@@ -4,6 +4,7 @@
 #include <sstream>
 #include <wick/backends/cpu/backend_cpu.hpp>
 #include <wick/backends/cuda/backend_cuda.hpp>
+#include <wick/backends/tune/tune.hpp>
 #include <wick/codegen/generate.hpp>
 #include <wick/codegen/view/explain.hpp>
 #include <wick/codegen/view/picture.hpp>
@@ -35,6 +36,7 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   options.profile = request.profile;
   options.fileName = request.fileName;
   options.passes = request.passes;
+  options.tuning = request.tuningFile;
   if (request.library) options.library = libraryOptionsOf(request);
   if (!request.weightsFile.empty()) noteImportedFile(request.weightsFile);
   for (const std::string& setting : request.settings) {
@@ -47,6 +49,7 @@ inline Reply answer(const Request& request, const Snippet& snippet, bool isCpp =
   const BackendCuda cuda{{.tf32 = request.tf32}};
   const BackendCpu cpu{{.blas = request.blas}};
   const Backend& backend = request.backend == "cuda" ? static_cast<const Backend&>(cuda) : cpu;
+  if (request.tuneFor) return {.text = tune(snippet, backend, options, {.seconds = *request.tuneFor})};
   if (request.page) return {.text = view::explain(snippet, backend, options, {request.source, isCpp})};
   if (const auto& [format, recorded, fold, depth, open] = request.drawing; !format.empty()) {
     const std::string name = std::filesystem::path(request.source).filename();

@@ -39,6 +39,10 @@ struct Request {
   bool onnx = false;  ///< An ONNX model, and not a program's source. It holds `weightsFile`.
   std::string entryPoint;
 
+  std::string tuningFile;
+  /// If set, the seconds for a search of schedules, whose table takes the place of the source.
+  std::optional<double> tuneFor;
+
   /// With `graph`, and a format: a picture instead.
   struct Drawing {
     std::string format;
@@ -70,7 +74,9 @@ struct Request {
                                    prefix,
                                    weightsFile,
                                    onnx ? "onnx" : "",
-                                   entryPoint});
+                                   entryPoint,
+                                   tuningFile,
+                                   tuneFor ? std::to_string(*tuneFor) : ""});
     writeList(folder / "buckets", buckets);
     writeList(folder / "open", drawing.open);
     writeList(folder / "settings", settings);
@@ -100,6 +106,8 @@ struct Request {
             .buckets = readList(folder / "buckets"),
             .onnx = !fields.at(19).empty(),
             .entryPoint = fields.at(20),
+            .tuningFile = fields.at(21),
+            .tuneFor = fields.at(22).empty() ? std::nullopt : std::optional(std::stod(fields.at(22))),
             .drawing = {.format = fields.at(11),
                         .recorded = !fields.at(12).empty(),
                         .fold = !fields.at(13).empty(),

@@ -26,7 +26,10 @@ class Encoder {
     }
     const Combine combine = statement_.combine;
     code += fmt::format("y({}) {}= {}", spell(statement_.target),
-                        combine == Combine::add ? "+" : combine == Combine::max ? "max" : combine == Combine::min ? "min" : "",
+                        combine == Combine::add   ? "+"
+                        : combine == Combine::max ? "max"
+                        : combine == Combine::min ? "min"
+                                                  : "",
                         names_.at(statement_.value));
     return {inputs_, {{"code", code}, {"extents", extentsOf(statement_.axes)}, {"sizes", sizes_}, {"dtype", float32}}};
   }
@@ -44,7 +47,8 @@ class Encoder {
       using Kind = Dim::Atom::Kind;
       if (atom.kind == Kind::axis)
         return fmt::format("i{}", std::ranges::find(statement_.axes, atom.id, &Axis::id) - statement_.axes.begin());
-      if (atom.kind == Kind::symbol) return fmt::format("s{}", numberAmong(sizes_, Dim::symbol(Value{atom.id}, atom.bounds)));
+      if (atom.kind == Kind::symbol)
+        return fmt::format("s{}", numberAmong(sizes_, Dim::symbol(Value{atom.id}, atom.bounds)));
       const std::string a = spell(atom.operands->first);
       const std::string b = spell(atom.operands->second);
       return atom.kind == Kind::floorDiv ? fmt::format("(({}) / ({}))", a, b)
@@ -94,13 +98,17 @@ struct LoneCall {
 bool isScalarFunction(const Primitive* primitive) {
   using Batching = Value (*)(const Lanes&);
   const Batching* batching = primitive != nullptr ? primitive->batch.target<Batching>() : nullptr;
-  return batching != nullptr && *batching == batching::elementwise && primitive->loops && primitive->name != "check_index";
+  return batching != nullptr && *batching == batching::elementwise && primitive->loops &&
+         primitive->name != "check_index";
 }
 
 class Decoder {
  public:
   Decoder(const Attributes& attributes, const std::vector<Type>& types, const std::vector<Value>& inputs)
-      : attributes_(attributes), types_(types), inputs_(inputs), source_(attributes.get<std::string>("code"), lineOfNode()) {
+      : attributes_(attributes),
+        types_(types),
+        inputs_(inputs),
+        source_(attributes.get<std::string>("code"), lineOfNode()) {
     for (const Dim& extent : attributes.get<Shape>("extents")) statement_.axes.push_back(Axis::fresh(extent));
   }
 
@@ -129,7 +137,8 @@ class Decoder {
   static size_t numberIn(const Expression& expression, char letter) {
     size_t number = SIZE_MAX;
     const std::string& text = expression.text;
-    const bool whole = text[0] == letter && std::from_chars(&text[1], text.data() + text.size(), number).ptr == text.data() + text.size();
+    const bool whole = text[0] == letter &&
+                       std::from_chars(&text[1], text.data() + text.size(), number).ptr == text.data() + text.size();
     return whole ? number : SIZE_MAX;
   }
 
@@ -145,7 +154,8 @@ class Decoder {
       return sizes[numberIn(expression, 's')];
     if (expression.kind == Expression::Kind::name && numberIn(expression, 'i') < statement_.axes.size())
       return statement_.axes[numberIn(expression, 'i')].index();
-    if (const auto literal = literalIn(source_, expression); literal && literal->index() == 0) return std::get<int64_t>(*literal);
+    if (const auto literal = literalIn(source_, expression); literal && literal->index() == 0)
+      return std::get<int64_t>(*literal);
     if (expression.is("-") && expression.operands.size() == 1) return 0 - index(expression.operands[0]);
     std::optional<Dim> result;
     if (expression.operands.size() == 2) {
@@ -170,14 +180,16 @@ class Decoder {
   TermId load(const Expression& access, size_t input) {
     if (access.operands.size() != types_[input].rank()) source_.fail(access.at, "this input is " + types_[input].str());
     const Value tensor = inputs_.empty() ? Value{static_cast<uint32_t>(input)} : inputs_[input];
-    return statement_.add({.kind = Term::Kind::load, .dtype = types_[input].dtype, .tensor = tensor, .at = places(access)});
+    return statement_.add(
+        {.kind = Term::Kind::load, .dtype = types_[input].dtype, .tensor = tensor, .at = places(access)});
   }
 
   TermId call(const Expression& expression) {
     Term term{.kind = Term::Kind::call, .dtype = float32, .function = findPrimitive(expression.text)};
     if (!isScalarFunction(term.function)) source_.fail(expression.at, "this is no elementwise primitive");
     std::vector<DType> dtypes;
-    for (const Expression& operand : expression.operands) dtypes.push_back(statement_[term.operands.emplace_back(earlier(operand))].dtype);
+    for (const Expression& operand : expression.operands)
+      dtypes.push_back(statement_[term.operands.emplace_back(earlier(operand))].dtype);
     if (expression.text == "where" && (dtypes.size() != 3 || dtypes[1] != dtypes[2]))
       source_.fail(expression.at, "where takes a test, and two values of one dtype");
     const LoneCall lone(*term.function, dtypes);
@@ -195,7 +207,8 @@ class Decoder {
     if (expression.operands.empty()) source_.fail(expression.at, "expected an input, or a call with operands");
     const Expression& first = expression.operands[0];
     if (expression.text == "index") return statement_.index(index(first));
-    const std::optional<DType> dtype = expression.text == "real" ? attributes_.get<DType>("dtype") : typeNamed(expression.text);
+    const std::optional<DType> dtype =
+        expression.text == "real" ? attributes_.get<DType>("dtype") : typeNamed(expression.text);
     if (!dtype) return call(expression);
     const std::optional<Literal> literal = literalIn(source_, first);
     return literal ? statement_.constant(*literal, *dtype) : statement_.cast(earlier(first), *dtype);
@@ -218,7 +231,9 @@ Expr withOperands(const Expr& expr, const std::vector<Expr>& operands) {
 
 }  // namespace
 
-Encoded encode(const Statement& statement, std::vector<Value> inputs) { return Encoder(statement, std::move(inputs)).result(); }
+Encoded encode(const Statement& statement, std::vector<Value> inputs) {
+  return Encoder(statement, std::move(inputs)).result();
+}
 
 Statement decode(const Attributes& attributes, const std::vector<Type>& types, const std::vector<Value>& inputs) {
   return Decoder(attributes, types, inputs).result();

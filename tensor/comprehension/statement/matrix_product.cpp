@@ -42,7 +42,8 @@ struct ProductAxes {
   }
 
   std::optional<Rep<Tensor>> product(const Term& left, const Term& right) const {
-    const bool hasBatch = left.at.size() + right.at.size() >= batch.size() + rows.size() + columns.size() + 2 * inner.size();
+    const bool hasBatch =
+        left.at.size() + right.at.size() >= batch.size() + rows.size() + columns.size() + 2 * inner.size();
     if (!hasBatch || !turned(left, rows, inner) || !turned(right, inner, columns)) return std::nullopt;
     Shape shape;
     for (const Place& place : statement.target) shape.push_back(count({place}));

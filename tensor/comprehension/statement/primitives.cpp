@@ -48,7 +48,8 @@ Type statementType(const Signature& in, bool updates, bool adds) {
   forEachPlace(statement, types, result.shape, [&](const Place& place, const Dim& size) {
     if (place.data) return;
     const Bounds bounds = place.index.bounds();
-    const Reach reach = reachOf(place.index, statement.axes).value_or(Reach{bounds.low, std::min(bounds.high, INT64_MAX - 1)});
+    const Reach reach =
+        reachOf(place.index, statement.axes).value_or(Reach{bounds.low, std::min(bounds.high, INT64_MAX - 1)});
     in.atMost(0, reach.low * any, "a subscript is negative");
     in.atMost((reach.high + 1) * any, size, "a subscript is out of range");
   });
@@ -76,7 +77,8 @@ void statementLoops(LoopBuilder& out, bool updates) {
   std::vector<Expr> exprs;
   const auto subscripts = [&](const Places& places) {
     std::vector<Subscript> all;
-    for (const Place& place : places) all.push_back(place.data ? Subscript(exprs[*place.data]) : Subscript(placed(place.index)));
+    for (const Place& place : places)
+      all.push_back(place.data ? Subscript(exprs[*place.data]) : Subscript(placed(place.index)));
     return all;
   };
   for (const Term& term : statement.terms()) {
@@ -145,7 +147,8 @@ Literal identityOf(Combine combine, DType dtype) {
   return combine == Combine::min ? most : dtype.bytes() == 1 ? 0 : -most - 1;
 }
 
-Rep<Tensor> recorded(const Primitive& primitive, const Statement& statement, std::vector<Value> first, Placement placement) {
+Rep<Tensor> recorded(const Primitive& primitive, const Statement& statement, std::vector<Value> first,
+                     Placement placement) {
   auto [inputs, attributes] = encode(statement, std::move(first));
   if (std::ranges::all_of(inputs, [](Value input) { return typeOf(input).isHostScalar(); }))
     attributes = attributes.with("placement", placement);
@@ -153,11 +156,12 @@ Rep<Tensor> recorded(const Primitive& primitive, const Statement& statement, std
   return Rep<Tensor>::wrap(Trace::current().apply(primitive, std::move(inputs), std::move(attributes)));
 }
 
-/// The rule of an extreme finds it again by comparing. A product might be fused with a sum there and not here, and would
-/// then round differently.
+/// The rule of an extreme finds it again by comparing. A product might be fused with a sum there and not here, and
+/// would then round differently.
 bool roundsUncertainly(const Statement& statement) {
   return std::ranges::any_of(statement.under({statement.value}), [&](TermId id) {
-    return statement[id].function != nullptr && statement[id].function->name == "multiply" && statement[id].dtype.isFloating();
+    return statement[id].function != nullptr && statement[id].function->name == "multiply" &&
+           statement[id].dtype.isFloating();
   });
 }
 
@@ -170,7 +174,8 @@ Statement statementOf(const Call& call) {
   return decode(call.attributes(), types, inputs);
 }
 
-Rep<Tensor> stageStatement(const Statement& statement, const Shape& shape, const Rep<Tensor>& start, Placement placement) {
+Rep<Tensor> stageStatement(const Statement& statement, const Shape& shape, const Rep<Tensor>& start,
+                           Placement placement) {
   const Combine combine = statement.combine;
   if ((combine == Combine::max || combine == Combine::min) && roundsUncertainly(statement)) {
     Statement plain = statement;
@@ -179,13 +184,17 @@ Rep<Tensor> stageStatement(const Statement& statement, const Shape& shape, const
   }
   if (!coversExactly(statement.target, shape, statement.axes)) {
     const DType dtype = statement[statement.value].dtype;
-    const Value first = start.empty() ? constantOf(identityOf(combine, dtype), {dtype, shape, placement}) : start.read();
-    return recorded(combine == Combine::add ? prim::statementAdd : prim::statementUpdate, statement, {first}, placement);
+    const Value first =
+        start.empty() ? constantOf(identityOf(combine, dtype), {dtype, shape, placement}) : start.read();
+    return recorded(combine == Combine::add ? prim::statementAdd : prim::statementUpdate, statement, {first},
+                    placement);
   }
   const std::optional<Rep<Tensor>> product = asMatrixProduct(statement);
   Rep<Tensor> result = product ? *product : recorded(prim::statement, statement, {}, placement);
   if (start.empty() || combine == Combine::assign) return result;
-  return combine == Combine::add ? start + result : combine == Combine::max ? maximum(start, result) : minimum(start, result);
+  return combine == Combine::add   ? start + result
+         : combine == Combine::max ? maximum(start, result)
+                                   : minimum(start, result);
 }
 
 void checkDataSubscripts(Node& node) {
@@ -199,7 +208,8 @@ void checkDataSubscripts(Node& node) {
     if (!place.data || Trace::current().trusting) return;
     Value& input = node.inputs[statement[*place.data].tensor.index];
     const Node* check = graph.definedBy(input, *findPrimitive("check_index"));
-    if (check == nullptr || check->attributes.get<Dim>("low") != 0 || !provablyAtMost(check->attributes.get<Dim>("extent"), size))
+    if (check == nullptr || check->attributes.get<Dim>("low") != 0 ||
+        !provablyAtMost(check->attributes.get<Dim>("extent"), size))
       input = detail::checkedRange(Rep<Tensor>::wrap(input), "subscript", 0, size).read();
   });
 }

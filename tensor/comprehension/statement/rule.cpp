@@ -19,18 +19,20 @@ Value replayValue(const Statement& statement, std::map<TermId, Value> values) {
     std::vector<Value> inputs;
     inputs.reserve(term.operands.size());
     for (const TermId operand : term.operands) inputs.push_back(values.at(operand));
-    values[id] = term.function == &prim::cast ? castTo(inputs[0], term.dtype) : Trace::current().apply(*term.function, inputs);
+    values[id] =
+        term.function == &prim::cast ? castTo(inputs[0], term.dtype) : Trace::current().apply(*term.function, inputs);
   }
   return values.at(statement.value);
 }
 
-/// Differentiates the expression as the scalar function that it is. Gives the adjoint of each floating load, when that of
-/// the value is `seed`.
+/// Differentiates the expression as the scalar function that it is. Gives the adjoint of each floating load, when that
+/// of the value is `seed`.
 std::map<TermId, TermId> adjointsOfLoads(Statement& statement, TermId seed) {
   std::vector<TermId> leaves = statement.under({statement.value});
   std::erase_if(leaves, [&](TermId id) { return statement[id].kind == Term::Kind::call; });
   std::vector<TermId> loads = leaves;
-  std::erase_if(loads, [&](TermId id) { return statement[id].kind != Term::Kind::load || !statement[id].dtype.isFloating(); });
+  std::erase_if(loads,
+                [&](TermId id) { return statement[id].kind != Term::Kind::load || !statement[id].dtype.isFloating(); });
   leaves.push_back(seed);
 
   const std::vector<TermId> adjoints = statement.computeAll(leaves, [&](const Scalars& scalars) {
@@ -79,11 +81,12 @@ Shares sharesOf(Statement& statement, const Rep<Tensor>& start, const Rep<Tensor
     return {dy, restaged(statement, statement.target, Combine::assign, zero, dy, dy)};
   }
   // An extreme's adjoint is shared evenly among all that tie for it.
-  const TermId ties = statement.compute({statement.value, statement.load(y, statement.target)}, [](const Scalars& x) {
-    return x[0] == x[1] || (isnan(x[0]) && isnan(x[1]));
-  });
+  const TermId ties = statement.compute({statement.value, statement.load(y, statement.target)},
+                                        [](const Scalars& x) { return x[0] == x[1] || (isnan(x[0]) && isnan(x[1])); });
   const Rep<Tensor> startTies = start.empty() ? Rep<Tensor>() : cast(start == y, dy.dtype());
-  const Rep<Tensor> share = dy / maximum(restaged(statement, statement.target, Combine::add, statement.cast(ties, dy.dtype()), y, startTies), 1);
+  const Rep<Tensor> share =
+      dy /
+      maximum(restaged(statement, statement.target, Combine::add, statement.cast(ties, dy.dtype()), y, startTies), 1);
   return {share, start.empty() ? noAdjoint : where(start == y, share, 0), ties};
 }
 

@@ -17,8 +17,9 @@ int64_t bitsOfLiteral(const Literal& literal) {
 }
 
 bool sameTerm(const Term& a, const Term& b) {
-  return a.kind == b.kind && a.dtype == b.dtype && bitsOfLiteral(a.constant) == bitsOfLiteral(b.constant) && a.index == b.index &&
-         a.tensor == b.tensor && a.at == b.at && a.function == b.function && a.operands == b.operands;
+  return a.kind == b.kind && a.dtype == b.dtype && bitsOfLiteral(a.constant) == bitsOfLiteral(b.constant) &&
+         a.index == b.index && a.tensor == b.tensor && a.at == b.at && a.function == b.function &&
+         a.operands == b.operands;
 }
 
 size_t hashOfTerm(const Term& term) {
@@ -92,7 +93,8 @@ TermId Statement::index(const Dim& index) {
 }
 
 TermId Statement::load(const Rep<Tensor>& tensor, Places at) {
-  if (const auto literal = literalOf(Trace::current().graph(), tensor.read())) return constant(*literal, tensor.dtype());
+  if (const auto literal = literalOf(Trace::current().graph(), tensor.read()))
+    return constant(*literal, tensor.dtype());
   return add({.kind = Term::Kind::load, .dtype = tensor.dtype(), .tensor = tensor.read(), .at = std::move(at)});
 }
 
@@ -107,8 +109,8 @@ std::vector<TermId> Statement::computeAll(const std::vector<TermId>& operands,
   Scalars arguments;
   for (const TermId id : operands) {
     const Term& term = terms_[id];
-    const Value scalar =
-        term.kind == Term::Kind::constant ? constantOf(term.constant, {term.dtype}) : graph.addValue(region.id(), {term.dtype});
+    const Value scalar = term.kind == Term::Kind::constant ? constantOf(term.constant, {term.dtype})
+                                                           : graph.addValue(region.id(), {term.dtype});
     ids[scalar] = id;
     arguments.push_back(Rep<Tensor>::wrap(scalar));
   }
@@ -127,7 +129,8 @@ std::vector<TermId> Statement::computeAll(const std::vector<TermId>& operands,
   return found;
 }
 
-TermId Statement::compute(const std::vector<TermId>& operands, const std::function<Rep<Tensor>(const Scalars&)>& function) {
+TermId Statement::compute(const std::vector<TermId>& operands,
+                          const std::function<Rep<Tensor>(const Scalars&)>& function) {
   return computeAll(operands, [&](const Scalars& x) { return Scalars{function(x)}; })[0];
 }
 

@@ -7,10 +7,10 @@
 #include <map>
 #include <optional>
 
-// A statement is `out[f(i)] op= e(in[g(i)])` for every point i of a box, as one node of the graph. Its expression is made
-// of the ordinary elementwise primitives, so it has their meanings and their rules. The adjoint of each of its loads is
-// again a statement, with the subscripts of that load on the left. So derivatives go on to any order, and never hold a
-// tensor as large as the box.
+// A statement is `out[f(i)] op= e(in[g(i)])` for every point i of a box, as one node of the graph. Its expression is
+// made of the ordinary elementwise primitives, so it has their meanings and their rules. The adjoint of each of its
+// loads is again a statement, with the subscripts of that load on the left. So derivatives go on to any order, and
+// never hold a tensor as large as the box.
 
 namespace wick::core::tc {
 
@@ -68,7 +68,8 @@ class Statement {
   TermId index(const Dim& index);
   TermId load(const Rep<Tensor>& tensor, Places at);
   /// Stages a function of some terms, as if they were tensors of rank 0, and makes terms of the ops that it records.
-  std::vector<TermId> computeAll(const std::vector<TermId>& operands, const std::function<Scalars(const Scalars&)>& function);
+  std::vector<TermId> computeAll(const std::vector<TermId>& operands,
+                                 const std::function<Scalars(const Scalars&)>& function);
   TermId compute(const std::vector<TermId>& operands, const std::function<Rep<Tensor>(const Scalars&)>& function);
   TermId cast(TermId term, DType dtype);
 
@@ -89,7 +90,8 @@ bool coversExactly(const Places& places, const Shape& shape, const std::vector<A
 
 /// Records a statement whose subscripts are known to be in range. Its result starts as `start`, or with none as the
 /// reduction's identity. One that reads no tensor gives a result at `placement`.
-Rep<Tensor> stageStatement(const Statement& statement, const Shape& shape, const Rep<Tensor>& start, Placement placement);
+Rep<Tensor> stageStatement(const Statement& statement, const Shape& shape, const Rep<Tensor>& start,
+                           Placement placement);
 
 /// Records a tensor that has a term's value at each point of these axes, and gives the load of that.
 TermId stored(Statement& statement, TermId term, const std::vector<Axis>& axes, Placement placement,
