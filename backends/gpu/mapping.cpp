@@ -65,6 +65,7 @@ bool isIndependent(const FlatNest& nest) {
 Mapping mappingFor(const FlatNest& nest, int team) {
   const Extents extents = extentsOf(nest);
   if (!isIndependent(nest)) return {.owners = ownersFor(nest, extents)};
+  if (!spansOf(nest).empty()) return {};  // a thread walks a sparse row alone
   if (team > 0) return team == 1 || extents.terms == 0 ? Mapping() : Mapping{Mapping::Kind::rows, team};
   if (extents.terms == 0 || std::max(extents.terms, extents.inner) < leastSharedTerms) return {};
   if (reducesAcross(nest)) {

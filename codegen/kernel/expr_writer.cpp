@@ -27,8 +27,10 @@ bool needsBrackets(Syntax outer, Syntax operand, bool first) {
 ExprWriter::ExprWriter(SourceFile& file, Code& code, Names& names, Namer nameOf, const FlatNest& nest)
     : file_(file), code_(code), names_(names), nameOf_(std::move(nameOf)), nest_(nest), blocks_(1) {
   for (const Expr& root : rootsOf(nest)) ++uses_[root.get()];
+  std::ranges::copy_if(nest.guards, std::back_inserter(spans_), isSpan);
   forEachExpr(rootsOf(nest), [&](const ExprNode& expr) {
     for (const Expr& child : childrenOf(expr)) ++uses_[child.get()];
+    std::ranges::copy_if(expr.guards, std::back_inserter(spans_), isSpan);
   });
 }
 
@@ -96,8 +98,11 @@ std::string ExprWriter::nameAxis(const Axis& axis) {
 }
 
 void ExprWriter::open(const Axis& axis, const std::string& head) {
+  const auto span = std::ranges::find(spans_, axis.index(), &Guard::index);
+  const std::string first = span != spans_.end() ? value(span->begin) : "0";
+  const std::string end = !head.empty() ? "" : span != spans_.end() ? value(span->end) : index(axis.extent);
   const std::string name = nameAxis(axis);
-  openBlock(head.empty() ? fmt::format("for (int64_t {0} = 0; {0} < {1}; ++{0})", name, index(axis.extent)) : head);
+  openBlock(head.empty() ? fmt::format("for (int64_t {0} = {1}; {0} < {2}; ++{0})", name, first, end) : head);
   blocks_.back().axes.push_back(axis.id);
 }
 
@@ -126,6 +131,7 @@ void ExprWriter::close() {
 bool ExprWriter::openGuards(const std::vector<Guard>& guards) {
   std::vector<std::string> tests;
   for (const Guard& guard : guards) {
+    if (isSpan(guard)) continue;  // its loop sees to that
     const Dim at = unrolled_(guard.index);
     if (!provablyAtMost(0, at)) tests.push_back(index(at) + " >= 0");
     if (!provablyAtMost(at + 1, guard.extent)) tests.push_back(index(at) + " < " + index(guard.extent));
@@ -326,7 +332,8 @@ void ExprWriter::overAxes(const ExprNode& reduction, const std::function<void()>
   };
   if (unrolls(reduction)) return unrollUnder(reduction.guards, reduction.axes, guardedBody);
   for (std::span rest(reduction.axes); !rest.empty(); rest = rest.subspan(1)) {
-    if (const int64_t trips = unrollingOf(rest); trips > 1) code_.line(fmt::format("#pragma GCC unroll {}", trips));
+    if (const int64_t trips = unrollingOf(rest); trips > 1 && reduction.guards.empty())
+      code_.line(fmt::format("#pragma GCC unroll {}", trips));
     open(rest[0]);
   }
   guardedBody();

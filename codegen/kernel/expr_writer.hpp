@@ -86,6 +86,9 @@ class ExprWriter {
   /// Makes `expr` stand for `text` until the innermost block ends.
   void remember(const ExprNode& expr, std::string text);
 
+  /// An axis's share in the number of iterations: its extent, or 1 if a span under it counts those too.
+  Dim tripsOf(const Axis& axis) const { return parentsOf(spans_).contains(axis.id) ? 1 : axis.extent; }
+
   Code& code() { return code_; }
   const FlatNest& nest() const { return nest_; }
 
@@ -118,6 +121,7 @@ class ExprWriter {
   Names& names_;
   Namer nameOf_;
   const FlatNest& nest_;
+  std::vector<Guard> spans_;
   std::vector<Block> blocks_;
   std::unordered_map<uint32_t, std::string> axisNames_;
   std::unordered_map<const ExprNode*, int> uses_;

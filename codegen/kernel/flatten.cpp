@@ -57,6 +57,7 @@ std::map<uint32_t, Dim> joinAxes(std::vector<Axis>& axes, const std::vector<Dim>
 }
 
 Expr tidyReduction(Expr reduction) {
+  if (std::ranges::any_of(reduction->guards, isSpan)) return reduction;
   // The first extreme is the first in the order given, so only other reductions may be walked in memory's order.
   if (reduction->combine != Combine::argmax && reduction->combine != Combine::argmin) {
     std::ranges::stable_sort(reduction->axes, std::greater(), [&](const Axis& axis) {
@@ -137,7 +138,9 @@ FlatNest flatten(const Program& program, const Nest& nest) {
   FlatNest flat{toOffsets(nest), independentAxes(nest)};
   for (Store& store : flat.stores) store.target = flatAccess(program, store.target);
 
-  if (flat.axes.empty()) return flat;
+  flat.outerCount = flat.axes.size();
+  if (flat.axes.empty() || std::ranges::any_of(flat.guards, isSpan))
+    return flat;  // a span's loop stays inside its parents'
 
   std::set<uint32_t> outer;
   FreeAxes freeAxes;

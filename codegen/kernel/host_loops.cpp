@@ -89,12 +89,12 @@ class HostLoops : public ExprWriter {
   /// The iterations of the nest, or of its largest reduction if that has more.
   Dim tripCount() const {
     Dim most = 1;
-    for (const Axis& axis : nest().axes) most = most * axis.extent;
+    for (const Axis& axis : nest().axes) most = most * tripsOf(axis);
     for (const ExprNode* reduction : reductions_) {
       Dim count = 1;
-      for (size_t i = 0; i < nest().outerCount; ++i) count = count * nest().axes[i].extent;
-      for (const Axis& axis : reduction->axes) count = count * axis.extent;
-      if (estimate(count) > estimate(most)) most = count;
+      for (size_t i = 0; i < nest().outerCount; ++i) count = count * tripsOf(nest().axes[i]);
+      for (const Axis& axis : reduction->axes) count = count * tripsOf(axis);
+      if (estimate(count) > estimate(most) || std::ranges::any_of(reduction->guards, isSpan)) most = count;
     }
     return most;
   }

@@ -13,6 +13,11 @@ void addData(const Access& access, std::vector<Expr>& list) {
     if (subscript.data) list.push_back(subscript.data);
 }
 
+void addSpans(const std::vector<Guard>& guards, std::vector<Expr>& list) {
+  for (const Guard& guard : guards)
+    if (guard.begin) list.insert(list.end(), {guard.begin, guard.end});
+}
+
 /// A walk over expressions. Every stage makes several over each kernel, so that of a small one allocates nothing.
 class ExprWalk {
  public:
@@ -24,6 +29,8 @@ class ExprWalk {
     for (const Expr& arg : expr->args) (*this)(arg);
     for (const Subscript& subscript : expr->load.subscripts)
       if (subscript.data) (*this)(subscript.data);
+    for (const Guard& guard : expr->guards)
+      if (guard.begin) (*this)(guard.begin), (*this)(guard.end);
   }
 
  private:
@@ -73,6 +80,7 @@ double estimate(const Dim::Atom& atom) {
 std::vector<Expr> childrenOf(const ExprNode& expr) {
   std::vector<Expr> children = expr.args;
   addData(expr.load, children);
+  addSpans(expr.guards, children);
   return children;
 }
 
@@ -82,6 +90,7 @@ std::vector<Expr> rootsOf(const Nest& nest) {
     roots.push_back(store.value);
     addData(store.target, roots);
   }
+  addSpans(nest.guards, roots);
   return roots;
 }
 
@@ -155,7 +164,7 @@ Expr ExprCopier::operator()(const Expr& expr) {
     copy->args[i].reset();
     copy->args[i] = (*this)(expr->args[i]);
   }
-  for (Guard& guard : copy->guards) guard.index = (*this)(guard.index);
+  for (Guard& guard : copy->guards) guard = (*this)(std::move(guard));
   if (finish) copy = finish(std::move(copy));
   if (shared) copies_[expr] = copy;
   return copy;
@@ -169,8 +178,14 @@ Access ExprCopier::operator()(Access access) {
   return access;
 }
 
+Guard ExprCopier::operator()(Guard guard) {
+  guard.index = (*this)(guard.index);
+  if (guard.begin) guard.begin = (*this)(guard.begin), guard.end = (*this)(guard.end);
+  return guard;
+}
+
 Nest ExprCopier::operator()(Nest nest) {
-  for (Guard& guard : nest.guards) guard.index = (*this)(guard.index);
+  for (Guard& guard : nest.guards) guard = (*this)(std::move(guard));
   for (Store& store : nest.stores) {
     store.target = (*this)(std::move(store.target));
     store.value = (*this)(store.value);
@@ -213,7 +228,26 @@ std::set<uint32_t> independentAxes(const Nest& nest) {
   std::set<uint32_t> axes;  // where a nest has several stores they move alike, so the first speaks for all
   for (const Subscript& subscript : nest.stores[0].target.subscripts)
     if (!subscript.data && isInjective(subscript.index, nest.axes)) axes.merge(axesOf(subscript.index));
+  // The spans of different parents do not overlap. A span's own loop cannot be shared, since its bounds vary.
+  for (auto span = nest.guards.rbegin(); span != nest.guards.rend(); ++span)
+    if (span->begin && axes.erase(span->index.asAtom()->id) > 0) axes.merge(std::set(FreeAxes()(*span->begin)));
   return axes;
+}
+
+bool isSpan(const Guard& guard) { return guard.begin != nullptr; }
+
+std::vector<Guard> spansOf(const Nest& nest) {
+  std::vector<Guard> spans;
+  std::ranges::copy_if(nest.guards, std::back_inserter(spans), isSpan);
+  forEachExpr(rootsOf(nest),
+              [&](const ExprNode& expr) { std::ranges::copy_if(expr.guards, std::back_inserter(spans), isSpan); });
+  return spans;
+}
+
+std::set<uint32_t> parentsOf(const std::vector<Guard>& spans) {
+  std::set<uint32_t> parents;
+  for (const Guard& span : spans) parents.merge(std::set(FreeAxes()(*span.begin)));
+  return parents;
 }
 
 double estimate(const Dim& size) {

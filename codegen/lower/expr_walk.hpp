@@ -12,7 +12,8 @@
 
 namespace wick::core {
 
-/// The expressions directly under a node: its arguments, and the subscripts that come from data.
+/// The expressions directly under a node: its arguments, the subscripts that come from data, and the bounds of its
+/// spans.
 std::vector<Expr> childrenOf(const ExprNode& expr);
 
 /// The expressions directly under a nest's stores.
@@ -53,6 +54,7 @@ class ExprCopier {
   Dim operator()(const Dim& index) const;
   Expr operator()(const Expr& expr);
   Access operator()(Access access);
+  Guard operator()(Guard guard);
   Nest operator()(Nest nest);
 
  private:
@@ -72,6 +74,12 @@ bool definesEveryElement(const Graph& graph, const Nest& nest);
 
 /// The axes along which different iterations store to different elements, and so may run side by side.
 std::set<uint32_t> independentAxes(const Nest& nest);
+
+bool isSpan(const Guard& guard);
+/// Those of a nest and of its reductions.
+std::vector<Guard> spansOf(const Nest& nest);
+/// The axes that their bounds depend on. A span's extent counts the points of those too.
+std::set<uint32_t> parentsOf(const std::vector<Guard>& spans);
 
 /// A guess at a size, for weighing costs: its bound, with what is unbounded taken to be large.
 double estimate(const Dim& size);

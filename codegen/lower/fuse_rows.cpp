@@ -65,6 +65,7 @@ class RowFuser {
 
   bool canJoin(NodeId id) const {
     if (!program_.fused.contains(id) || nestsOf(id).empty()) return false;
+    if (!spansOf(nestsOf(id).back()).empty()) return false;
     const Value output = graph_[id].outputs[0];
     return program_.placement(output) == policy_.placement && !program_.isScalar(output) &&
            std::ranges::none_of(graph_.type(output).shape, [](const Dim& size) { return size == 0; });

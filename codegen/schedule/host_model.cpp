@@ -49,6 +49,7 @@ class HostModel {
 
   double plainCycles() const {
     const double each = std::max(work_, static_cast<double>(loads_.size())) / 2;
+    if (!spansOf(nest_).empty()) return estimate(nest_.axes) * terms_ * each;
     if (reducesAcross(nest_)) {
       const double columns = estimate(nest_.axes.back().extent);
       return estimate(nest_.axes) / columns * std::ceil(columns / lanes_) * terms_ * (each + 2);
@@ -136,7 +137,9 @@ class HostModel {
   /// A size that is not known is taken to be 16, so that few sizes are too small for the tile.
   int64_t extentOf(size_t axis) const {
     const Dim& extent = nest_.axes[axis].extent;
-    return extent.constant().value_or(std::min<int64_t>(extent.bounds().high, 16));
+    return freedom_.longestTile(axis) == 1
+               ? 1
+               : extent.constant().value_or(std::min<int64_t>(freedom_.longestTile(axis), 16));
   }
 
   double tilesAlong(const Schedule& schedule, size_t axis) const {

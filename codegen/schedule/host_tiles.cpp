@@ -51,9 +51,9 @@ class HostTiles : public ExprWriter {
   void writeThreadPragma() {
     file_.use("runtime/cpu/workers.hpp");
     Dim terms = 1;
-    for (const Tiling::Cut& cut : tiling_.cuts) terms = terms * cut.extent;
+    for (const Tiling::Cut& cut : tiling_.cuts) terms = terms * tripsOf(cut.start);
     for (const Axis& axis : tiling_.sums.empty() ? std::vector<Axis>() : tiling_.sums[0]->axes)
-      terms = terms * axis.extent;
+      terms = terms * tripsOf(axis);
     code().line(fmt::format(
         "#pragma omp parallel for{} num_threads(rt::workers()){}",
         schedule_.threads > 1 ? fmt::format(" collapse({})", schedule_.threads) : "",

@@ -19,8 +19,8 @@ bool isTileable(const Kernel& kernel) {
   const FlatNest& nest = kernel.nests.back();
   const auto isAwkward = [](const ExprNode& expr) {
     const bool searches = expr.combine == Combine::argmax || expr.combine == Combine::argmin;
-    return mayFail(expr) ||
-           (isReduction(expr) && (searches || !expr.guards.empty() || anyExpr(expr.args, isReduction)));
+    return mayFail(expr) || (isReduction(expr) && (searches || !std::ranges::all_of(expr.guards, isSpan) ||
+                                                   anyExpr(expr.args, isReduction)));
   };
   // Of stores that replace one another the last counts, so their order must stay.
   const bool ordered =
@@ -40,7 +40,9 @@ Freedom::Freedom(const Kernel& kernel) : kernel_(kernel) {
   const Subscript& target = nest.stores[0].target.subscripts[0];
   const Dependence::Subscripts offset{target.data ? std::nullopt : std::optional(target.index)};
   const Dependence stores(nest.axes, offset, offset);
+  const std::set<uint32_t> parents = parentsOf(spansOf(nest));
   for (const Axis& axis : nest.axes) {
+    longestTile_.push_back(parents.contains(axis.id) ? 1 : std::min(axis.extent.bounds().high, mostSums));
     const bool known = !stores.isExact() && nest.independent.contains(axis.id);
     parallel_.push_back(known || !stores.crosses(axis.id));
     vectorisable_.push_back(parallel_.back() || !stores.runsAlong(axis.id));
@@ -70,7 +72,8 @@ std::string Freedom::faultOf(const Schedule& schedule) const {
   for (const int64_t axis : axes) {
     const int64_t tile = schedule.tile[axis], block = schedule.block[axis];
     const int64_t extent = kernel_.nests.back().axes[axis].extent.bounds().high;
-    if (tile < 1 || tile > mostSums || (sums *= tile) > mostSums || block < 1 || block > 4096 || tile * block > extent)
+    if (tile < 1 || tile > longestTile(axis) || (sums *= tile) > mostSums || block < 1 || block > 4096 ||
+        tile * block > extent)
       return "a tile or a block is empty or too large";
   }
   if (sums / (schedule.vector >= 0 && schedule.vector < std::ssize(axes) ? schedule.tile[schedule.vector] : 1) >

@@ -23,6 +23,8 @@ class Freedom {
   bool isParallel(size_t axis) const { return parallel_[axis]; }
   /// Whether its points may fill a vector's lanes.
   bool isVectorisable(size_t axis) const { return vectorisable_[axis]; }
+  /// The points of a tile all take the same terms, so along an axis that decides which those are it has just one.
+  int64_t longestTile(size_t axis) const { return longestTile_[axis]; }
 
   /// Why the kernel cannot have a schedule. Empty if it can.
   std::string faultOf(const Schedule& schedule) const;
@@ -33,6 +35,7 @@ class Freedom {
 
   const Kernel& kernel_;
   std::vector<bool> parallel_, vectorisable_;
+  std::vector<int64_t> longestTile_;
 };
 
 /// The axes of a tiled schedule's loops on the host, outermost first, as far as threads could share them: those of the

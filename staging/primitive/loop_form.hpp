@@ -37,15 +37,19 @@ struct ScalarFunction {
 /// How values are merged, along a reduction or into a target. The `arg` forms give the position of the first extreme.
 enum class Combine : uint8_t { assign, add, max, min, argmax, argmin };
 
-/// Declared padding: an iteration is skipped unless 0 <= index < extent.
-struct Guard {
-  Dim index, extent;
-};
-
 struct ExprNode;
 
 /// An expression for one element. Nodes may be shared, and a shared node is computed once.
 using Expr = std::shared_ptr<ExprNode>;
+
+/// Declared padding: an iteration is skipped unless 0 <= index < extent.
+///
+/// One with a `begin` and an `end` is a *span*. Its index is an axis, whose loop runs only from the one up to the
+/// other, as over a row of a sparse matrix. They come from data, and the axes that they depend on come before that one.
+struct Guard {
+  Dim index, extent;
+  Expr begin = {}, end = {};
+};
 
 /// A position along one dimension of a tensor.
 struct Subscript {

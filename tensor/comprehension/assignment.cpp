@@ -3,10 +3,11 @@
 #include <wick/staging/record/trace.hpp>
 #include <wick/tensor/comprehension/assignment.hpp>
 #include <wick/tensor/comprehension/ranges.hpp>
-#include <wick/tensor/comprehension/terms.hpp>
+#include <wick/tensor/comprehension/sparse_walk.hpp>
 #include <wick/tensor/elementwise/arithmetic.hpp>
 #include <wick/tensor/elementwise/compare.hpp>
 #include <wick/tensor/ops/reduce.hpp>
+#include <wick/tensor/sparse/pattern.hpp>
 
 #include <fmt/core.h>
 
@@ -32,23 +33,57 @@ class AssignmentStager {
         statement_(builder_.statement) {}
 
   Scope::Variable stage() {
-    const TermBuilder::Typed value = builder_.term(written_.value);
     for (const Expression& access : written_.exists)
       if (!scope_.tensors.contains(access.text)) scope_.source.fail(access.at, "there is no tensor " + access.text);
     shape_ = targetShape();
-    statement_.target = builder_.places(target_, shape_);
+    if (written_.reduction == Reduction::none) refuseReductionVariables();
     const auto earlier = scope_.tensors.find(target_.text);
     const Scope::Variable* old = earlier != scope_.tensors.end() ? &earlier->second : nullptr;
+    const bool overwritesAll = written_.initializes || (written_.reduction == Reduction::none && coversTarget());
+    const std::optional<SparseWalk> walk = walkSparseOperands(scope_, written_, iteration_, builder_);
+    const TermBuilder::Typed value = builder_.term(written_.value);
     const DType dtype = targetType(value, old);
     statement_.value = statement_.cast(value.id, dtype);
-    if (old != nullptr && !written_.initializes) start_.rebind(castTo(old->value, dtype));
-    if (written_.reduction == Reduction::none) dropUnusedAxes();
+    if (walk) return overEntries(*walk, overwritesAll ? nullptr : old);
+
+    statement_.target = builder_.places(target_, shape_);
+    if (old != nullptr && !overwritesAll) start_.rebind(castTo(old->dense(), dtype));
+    if (written_.reduction == Reduction::none)
+      statement_.axes = statement_.axesIn(statement_.target, {statement_.value});
     refuseRacyReads();
     const bool weak = value.isWeak && (old == nullptr || old->isWeak) && !scope_.declared.contains(target_.text);
-    return {result().read(), false, weak};
+    return {result().read(), nullptr, false, weak};
   }
 
  private:
+  bool coversTarget() const {
+    Places places;
+    for (const Expression& subscript : target_.operands)
+      places.push_back({iteration_.index(scope_, subscript).value_or(0)});
+    return coversExactly(places, shape_, iteration_.axes);
+  }
+
+  /// The result is sparse too if it has the sparse operand's subscripts. `old` is what it adds to.
+  Scope::Variable overEntries(const SparseWalk& walk, const Scope::Variable* old) {
+    const bool isSparse = haveSameSubscripts(target_, *walk.access) && !scope_.declared.contains(target_.text) &&
+                          (old == nullptr || old->pattern);
+    if (old != nullptr &&
+        (written_.reduction == Reduction::none || (old->pattern && (!isSparse || old->pattern != walk.pattern))))
+      scope_.source.fail(target_.at, fmt::format("{} cannot be updated in this way from a sparse tensor", target_.text),
+                         "write the result to a new tensor, and add the two");
+    if (walk.access->text == target_.text && !haveSameSubscripts(*walk.access, target_)) refuseRace(*walk.access);
+    statement_.target = isSparse ? Places{{walk.position}} : builder_.places(target_, shape_);
+    for (const auto& [access, places] : builder_.accesses)
+      if (access->text == target_.text &&
+          (!haveSameSubscripts(*access, target_) || written_.reduction != Reduction::none))
+        refuseRace(*access);
+    if (written_.reduction == Reduction::none)
+      statement_.axes = statement_.axesIn(statement_.target, {statement_.value});
+    if (isSparse) shape_ = {walk.pattern->count()};
+    if (old != nullptr) start_.rebind(castTo(old->value, statement_[statement_.value].dtype));
+    return {staged(Combine::add, statement_.value, start_).read(), isSparse ? walk.pattern : nullptr};
+  }
+
   Shape targetShape() const {
     if (const std::optional<Shape> known = scope_.shapeAt(target_)) return *known;
     Shape shape;
@@ -75,15 +110,13 @@ class AssignmentStager {
   }
 
   /// With `=`, a variable that the left lacks may only help to give the others their ranges.
-  void dropUnusedAxes() {
+  void refuseReductionVariables() const {
     for (const auto& [name, index] : iteration_.variables) {
       if (mentionsName(target_, name) || !mentionsName(written_.value, name)) continue;
       scope_.source.fail(written_.signAt,
                          fmt::format("{} is not on the left, so = would store many values in one element", name),
                          "reduce over it with +=!, *=!, min=! or max=!");
     }
-    const std::vector<Axis> needed = statement_.axesIn(statement_.target, {statement_.value});
-    statement_.axes = needed;
   }
 
   void refuseRacyReads() const {
@@ -92,12 +125,16 @@ class AssignmentStager {
                          places.size() == statement_.axes.size();
       if (access->text != target_.text || isOwn) continue;
       if (Dependence(statement_.axes, subscriptsOfPlaces(statement_.target), subscriptsOfPlaces(places)).exists())
-        scope_.source.fail(
-            access->at,
-            fmt::format("a racy update: this may read an element of {} that another point of the statement writes",
-                        target_.text),
-            "write the result to a new tensor");
+        refuseRace(*access);
     }
+  }
+
+  [[noreturn]] void refuseRace(const Expression& read) const {
+    scope_.source.fail(
+        read.at,
+        fmt::format("a racy update: this may read an element of {} that another point of the statement writes",
+                    target_.text),
+        "write the result to a new tensor");
   }
 
   Rep<Tensor> staged(Combine combine, TermId value, const Rep<Tensor>& start) {

@@ -2,11 +2,26 @@
 #include <wick/staging/record/op_scope.hpp>
 #include <wick/tensor/comprehension/comprehension.hpp>
 #include <wick/tensor/comprehension/file.hpp>
+#include <wick/tensor/sparse/pattern.hpp>
 
 namespace wick::core {
 namespace {
 
 constexpr std::string_view bySecondArgument = "with a second argument";
+
+std::vector<tc::Scope::Variable> resultsOfCall(const tc::Definitions& definitions,
+                                               const std::vector<Comprehension::Argument>& arguments) {
+  std::vector<tc::Scope::Variable> operands;
+  for (const Comprehension::Argument& each : arguments) {
+    if (const auto* sparse = std::get_if<SparseTensor>(&each)) {
+      operands.push_back({sparse->values().read(), detail::SparsePattern::of(*sparse)});
+    } else {
+      const auto& dense = std::get<detail::Operand>(each);
+      operands.push_back({dense.value ? dense.value : constantOf(dense.literal, {dense.literalType})});
+    }
+  }
+  return definitions.stage(operands);
+}
 
 }  // namespace
 
@@ -22,13 +37,20 @@ Comprehension Comprehension::fromFile(const std::string& path, const std::string
 
 std::vector<Rep<Tensor>> Comprehension::run(const std::vector<Argument>& arguments) const {
   const OpScope scope("Comprehension", definitions_->source().lineAt(definitions_->entry().at));
-  std::vector<Value> values;
-  values.reserve(arguments.size());
-  for (const Argument& each : arguments)
-    values.push_back(each.value ? each.value : constantOf(each.literal, {each.literalType}));
   std::vector<Rep<Tensor>> results;
-  for (const Value result : definitions_->stage(values)) results.push_back(Rep<Tensor>::wrap(result));
+  for (const tc::Scope::Variable& result : resultsOfCall(*definitions_, arguments))
+    results.push_back(Rep<Tensor>::wrap(result.dense()));
   return results;
+}
+
+SparseTensor Comprehension::runSparse(const std::vector<Argument>& arguments) const {
+  const tc::Declaration& declared = definitions_->entry().results[0];
+  const OpScope scope("Comprehension", definitions_->source().lineAt(declared.at));
+  const tc::Scope::Variable result = resultsOfCall(*definitions_, arguments)[0];
+  if (!result.pattern)
+    definitions_->source().fail(declared.at, declared.name + " is not sparse",
+                                "it needs the subscripts of a sparse operand, and no type");
+  return detail::SparsePattern::tensor(result.pattern, Rep<Tensor>::wrap(result.value));
 }
 
 }  // namespace wick::core

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <wick/tensor/elementwise/operand.hpp>
+#include <wick/tensor/sparse/sparse_tensor.hpp>
 
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace wick::core {
@@ -19,8 +21,8 @@ class Definitions;
 /// It has derivatives of every order, and runs on every backend.
 class Comprehension {
  public:
-  /// A tensor, a staged scalar or a number.
-  using Argument = detail::Operand;
+  /// A tensor, a staged scalar, a number or a sparse tensor.
+  using Argument = std::variant<detail::Operand, SparseTensor>;
 
   /// Parses some definitions. `entry` chooses among them, if there are several.
   explicit Comprehension(const std::string& text, const std::string& entry = {}, Here here = Here::current());
@@ -32,8 +34,10 @@ class Comprehension {
   Rep<Tensor> operator()(const X&... arguments) const {
     return run({Argument(arguments)...})[0];
   }
-  /// All results.
+  /// All results. One that is sparse is made dense, if it is used.
   std::vector<Rep<Tensor>> run(const std::vector<Argument>& arguments) const;
+  /// The first result, which must be sparse: its statement gave it the subscripts of a sparse operand.
+  SparseTensor runSparse(const std::vector<Argument>& arguments) const;
 
  private:
   explicit Comprehension(std::shared_ptr<const tc::Definitions> definitions) : definitions_(std::move(definitions)) {}

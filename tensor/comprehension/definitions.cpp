@@ -5,6 +5,7 @@
 #include <wick/staging/text/scanner.hpp>
 #include <wick/tensor/comprehension/assignment.hpp>
 #include <wick/tensor/comprehension/definitions.hpp>
+#include <wick/tensor/sparse/pattern.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,9 +15,21 @@
 namespace wick::core::tc {
 namespace {
 
-Placement placementOfCall(const std::vector<Value>& arguments) {
-  const auto tensor = std::ranges::find_if(arguments, [](Value argument) { return !typeOf(argument).isHostScalar(); });
-  return tensor != arguments.end() ? typeOf(*tensor).placement : Trace::current().defaultPlacement;
+using Variables = std::vector<Scope::Variable>;
+
+Placement placementOfCall(const Variables& arguments) {
+  const auto tensor =
+      std::ranges::find_if(arguments, [](const Scope::Variable& each) { return !each.type().isHostScalar(); });
+  return tensor != arguments.end() ? tensor->type().placement : Trace::current().defaultPlacement;
+}
+
+/// The same tensor, under another spelling of its shape.
+Scope::Variable withSparseShape(const Scope::Variable& tensor, const Shape& shape) {
+  detail::SparsePattern pattern = *tensor.pattern;
+  pattern.shape = shape;
+  return {tensor.value, shape == tensor.pattern->shape
+                            ? tensor.pattern
+                            : std::make_shared<const detail::SparsePattern>(std::move(pattern))};
 }
 
 DType realTypeOf(const Definition& definition) {
@@ -31,8 +44,7 @@ DType realTypeOf(const Definition& definition) {
 /// One call of a definition, while it is being staged.
 class Definitions::Call {
  public:
-  Call(const Definitions& all, const Definition& definition, const std::vector<Value>& arguments, size_t level,
-       size_t& staged)
+  Call(const Definitions& all, const Definition& definition, const Variables& arguments, size_t level, size_t& staged)
       : all_(all),
         definition_(definition),
         source_(all.source_),
@@ -46,17 +58,17 @@ class Definitions::Call {
     for (const Declaration& result : definition.results) at(result.at, definition.name, [&] { declare(result); });
   }
 
-  std::vector<Value> results() {
+  Variables results() {
     for (std::span rest(definition_.statements); !rest.empty(); rest = rest.subspan(1)) {
       const Expression& target = rest[0].targets[0];
       if (++staged_ > mostStatements)
         source_.fail(target.at, fmt::format("a call can stage at most {} statements", mostStatements));
       at(target.at, target.text, [&] { stageOne(rest); });
     }
-    std::vector<Value> values;
+    Variables values;
     for (const Declaration& result : definition_.results) {
       if (!scope_.tensors.contains(result.name)) source_.fail(result.at, "no statement gives " + result.name);
-      values.push_back(scope_.tensors[result.name].value);
+      values.push_back(scope_.tensors[result.name]);
     }
     return values;
   }
@@ -98,9 +110,10 @@ class Definitions::Call {
     return wanted;
   }
 
-  void bind(const Declaration& parameter, Value argument) {
+  void bind(const Declaration& parameter, const Scope::Variable& given) {
+    const Value argument = given.value;
     const DType dtype = parameter.dtype.value();
-    const Type type = typeOf(argument);
+    const Type type = given.type();
     const bool converts = type.rank() == 0 && type.dtype.kind() <= dtype.kind();
     if (type.rank() != parameter.sizes.size() ||
         !(type.dtype == dtype || converts || (type.dtype.isInteger() && dtype.isInteger())))
@@ -111,7 +124,10 @@ class Definitions::Call {
     refuseIfTaken(parameter.name, parameter.at);
     const Override checked(Trace::current().trusting, true);
     const bool keepsType = type.dtype.isInteger() && dtype.isInteger();
-    scope_.tensors[parameter.name] = {withShape(keepsType ? argument : castTo(argument, dtype), shape), true};
+    scope_.tensors[parameter.name] =
+        given.pattern ? withSparseShape(given, shape)
+                      : Scope::Variable{withShape(keepsType ? argument : castTo(argument, dtype), shape)};
+    scope_.tensors[parameter.name].isInput = true;
     if (type.isHostScalar() && dtype.isInteger()) scope_.sizes[parameter.name] = dimOf(castTo(argument, int64));
   }
 
@@ -150,11 +166,11 @@ class Definitions::Call {
     return calls ? &*found : nullptr;
   }
 
-  Value argumentFor(const Expression& given) const {
+  Scope::Variable argumentFor(const Expression& given) const {
     if (given.kind == Expression::Kind::name && scope_.tensors.contains(given.text))
-      return scope_.tensors.at(given.text).value;
+      return scope_.tensors.at(given.text);
     const std::optional<Literal> literal = literalIn(source_, given);
-    return literal && literal->index() != 0 ? constantOf(*literal, {float64}) : valueOf(scope_.sizeIn(given));
+    return {literal && literal->index() != 0 ? constantOf(*literal, {float64}) : valueOf(scope_.sizeIn(given))};
   }
 
   void stageCall(const Assignment& statement, const Definition& callee) {
@@ -165,21 +181,22 @@ class Definitions::Call {
     if (call.operands.size() != callee.parameters.size() || statement.targets.size() != callee.results.size())
       source_.fail(call.at, fmt::format("{} has {} parameters and {} results", callee.name, callee.parameters.size(),
                                         callee.results.size()));
-    std::vector<Value> arguments;
+    Variables arguments;
     arguments.reserve(call.operands.size());
     for (const Expression& operand : call.operands) arguments.push_back(argumentFor(operand));
-    const std::vector<Value> results = Call(all_, callee, arguments, level_ + 1, staged_).results();
+    const Variables results = Call(all_, callee, arguments, level_ + 1, staged_).results();
     for (size_t i = 0; i < results.size(); ++i) {
       const Expression& target = statement.targets[i];
       const auto declared = scope_.declared.find(target.text);
-      const Type& type = typeOf(results[i]);
+      const Type type = results[i].type();
       if (target.kind != Expression::Kind::name) source_.fail(target.at, "the result of a call takes no subscripts");
       if (declared != scope_.declared.end() &&
           (declared->second.dtype != type.dtype || !mayMatch(declared->second.shape, type.shape)))
         source_.fail(target.at, fmt::format("{} is declared as {}, but this is {}", target.text, declared->second.str(),
                                             type.str()));
-      scope_.tensors[target.text] = {declared != scope_.declared.end() ? withShape(results[i], declared->second.shape)
-                                                                       : results[i]};
+      scope_.tensors[target.text] = declared != scope_.declared.end()
+                                        ? Scope::Variable{withShape(results[i].dense(), declared->second.shape)}
+                                        : results[i];
     }
   }
 
@@ -203,7 +220,7 @@ Definitions::Definitions(Source source, std::string_view entry, std::string_view
               fmt::format("choose {} among {}", howToChoose, fmt::join(names, ", ")));
 }
 
-std::vector<Value> Definitions::stage(const std::vector<Value>& arguments) const {
+Variables Definitions::stage(const Variables& arguments) const {
   if (arguments.size() != entry().parameters.size())
     source_.fail(entry().at, fmt::format("{} takes {} arguments, not {}", entry().name, entry().parameters.size(),
                                          arguments.size()));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <wick/staging/graph/id.hpp>
-#include <wick/tensor/comprehension/syntax.hpp>
+#include <wick/tensor/comprehension/scope.hpp>
 
 namespace wick::core::tc {
 
@@ -18,7 +17,7 @@ class Definitions {
   const Definition& entry() const { return all_[entry_]; }
 
   /// Records a call of the chosen one, and gives its results.
-  std::vector<Value> stage(const std::vector<Value>& arguments) const;
+  std::vector<Scope::Variable> stage(const std::vector<Scope::Variable>& arguments) const;
 
  private:
   class Call;

@@ -26,6 +26,14 @@ FileFunction::Parameter parameterOf(const Source& source, const Declaration& dec
   return parameter;
 }
 
+std::vector<Value> calledOn(const Definitions& definitions, const std::vector<Value>& arguments) {
+  std::vector<Scope::Variable> operands(arguments.size());
+  for (size_t i = 0; i < arguments.size(); ++i) operands[i].value = arguments[i];
+  std::vector<Value> results;
+  for (const Scope::Variable& result : definitions.stage(operands)) results.push_back(result.value);
+  return results;
+}
+
 }  // namespace
 
 Source readSource(const std::string& path) try {
@@ -45,7 +53,7 @@ FileFunction readFunction(const std::string& path, const std::string& entry,
   const Source& source = definitions->source();
   FileFunction function{
       source.lineAt(definitions->entry().at), {}, {}, [definitions](const std::vector<Value>& arguments) {
-        return definitions->stage(arguments);
+        return calledOn(*definitions, arguments);
       }};
   for (const Declaration& parameter : definitions->entry().parameters)
     function.parameters.push_back(parameterOf(source, parameter));

@@ -1,6 +1,7 @@
 #include <wick/staging/record/checks.hpp>
 #include <wick/staging/record/trace.hpp>
 #include <wick/tensor/comprehension/scope.hpp>
+#include <wick/tensor/sparse/pattern.hpp>
 
 #include <fmt/core.h>
 
@@ -8,11 +9,21 @@
 
 namespace wick::core::tc {
 
+Type Scope::Variable::type() const {
+  Type own = typeOf(value);
+  if (pattern) own.shape = pattern->shape;
+  return own;
+}
+
+Value Scope::Variable::dense() const {
+  return pattern ? detail::SparsePattern::tensor(pattern, Rep<Tensor>::wrap(value)).toDense().read() : value;
+}
+
 std::optional<Dim> Scope::size(const Expression& name) const {
   if (name.kind == Expression::Kind::name)
     return sizes.contains(name.text) ? std::optional(sizes.at(name.text)) : std::nullopt;
   if (!tensors.contains(name.text)) source.fail(name.at, "there is no tensor " + name.text);
-  const Shape& shape = typeOf(tensors.at(name.text).value).shape;
+  const Shape shape = tensors.at(name.text).type().shape;
   const Literal axis = literalIn(source, name.operands[0]).value();
   if (axis.index() != 0 || std::get<int64_t>(axis) >= std::ssize(shape))
     source.fail(name.operands[0].at, fmt::format("{} has {} axes, which count from 0", name.text, shape.size()));
@@ -28,7 +39,7 @@ Dim Scope::sizeIn(const Expression& expression) const {
 
 std::optional<Shape> Scope::shapeAt(const Expression& access) const {
   if (!tensors.contains(access.text) && !declared.contains(access.text)) return std::nullopt;
-  const Type& type = tensors.contains(access.text) ? typeOf(tensors.at(access.text).value) : declared.at(access.text);
+  const Type type = tensors.contains(access.text) ? tensors.at(access.text).type() : declared.at(access.text);
   if (type.rank() != access.operands.size())
     source.fail(access.at, fmt::format("{} is {}, and so takes {} subscript{}, not {}", access.text, type.str(),
                                        type.rank(), type.rank() == 1 ? "" : "s", access.operands.size()));

@@ -6,14 +6,23 @@
 #include <map>
 #include <set>
 
+namespace wick::core::detail {
+struct SparsePattern;
+}
+
 namespace wick::core::tc {
 
 /// What the names of a definition stand for, at one of its statements.
 struct Scope {
   struct Variable {
     Value value;
+    std::shared_ptr<const detail::SparsePattern> pattern = {};  ///< If it is sparse. The value then holds its entries.
     bool isInput = false;
     bool isWeak = false;  ///< It holds only literals so far, so a later statement decides its dtype.
+
+    Type type() const;
+    /// It as an ordinary tensor.
+    Value dense() const;
   };
 
   const Source& source;

@@ -40,14 +40,23 @@ TermBuilder::Typed TermBuilder::term(const Expression& expression, Condition whe
 
 TermBuilder::Typed TermBuilder::named(const Expression& name) {
   if (name.kind == Expression::Kind::name && scope_.tensors.contains(name.text)) return access(name, {});
+  if (name.kind == Expression::Kind::name && coordinates.contains(name.text)) return {coordinates.at(name.text).first};
   return {statement.index(iteration_.index(scope_, name).value())};
 }
 
 TermBuilder::Typed TermBuilder::access(const Expression& expression, Condition when) {
   const Scope::Variable& tensor = scope_.tensors.at(expression.text);
-  const Places at = places(expression, scope_.shapeAt(expression).value(), when);
+  const Shape shape = scope_.shapeAt(expression).value();
+  if (tensor.pattern) return {sparseValue(expression)};
+  const Places at = places(expression, shape, when);
   accesses.emplace_back(&expression, at);
   return {statement.load(Rep<Tensor>::wrap(tensor.value), at), tensor.isWeak};
+}
+
+TermId TermBuilder::sparseValue(const Expression& access) const {
+  if (!sparseValues.contains(access.text))
+    scope_.source.fail(access.at, access.text + " is sparse, and cannot give a subscript on the left");
+  return sparseValues.at(access.text);
 }
 
 Places TermBuilder::places(const Expression& access, const Shape& shape, Condition when) {
@@ -63,6 +72,11 @@ TermId TermBuilder::integer(const Expression& subscript, Condition when) {
 // A linear subscript is checked at its two ends. Any other is stored, and checked element by element.
 Place TermBuilder::place(const Expression& access, size_t dimension, const Dim& size, Condition when) {
   const Expression& subscript = access.operands[dimension];
+  if (const auto found = coordinates.find(subscript.text);
+      found != coordinates.end() && subscript.kind == Expression::Kind::name) {
+    if (iteration_.inRange.contains(&subscript) || provablyAtMost(found->second.second, size))
+      return {0, found->second.first};
+  }
   const std::optional<Dim> index = iteration_.index(scope_, subscript);
   if (index && (iteration_.inRange.contains(&subscript) || provablyWithin(*index, size, statement.axes)))
     return {*index};
@@ -99,7 +113,7 @@ TermBuilder::Typed TermBuilder::padded(const Expression& expression, Condition w
     scope_.source.fail(expression.at, "pad takes an element of a tensor, and perhaps the number to give outside it");
   const Expression& element = operands[0];
   const Shape shape = scope_.shapeAt(element).value();
-  const auto tensor = Rep<Tensor>::wrap(scope_.tensors.at(element.text).value);
+  const auto tensor = Rep<Tensor>::wrap(scope_.tensors.at(element.text).dense());
   if (!tensor.dtype().isFloating() && fill->index() != 0)
     scope_.source.fail(operands[1].at, "expected an integer, as the tensor has");
 

@@ -27,6 +27,11 @@ class TermBuilder {
 
   Statement statement;
 
+  /// In a walk through sparse tensors: each one's entry, and the index variables that have become coordinates, with the
+  /// size that those are below.
+  std::map<std::string, TermId> sparseValues;
+  std::map<std::string, std::pair<TermId, Dim>> coordinates;
+
   /// The accesses that have been met, each with its subscripts.
   std::vector<std::pair<const Expression*, Places>> accesses;
 
@@ -36,6 +41,7 @@ class TermBuilder {
   TermId both(Condition when, TermId test);
   Typed named(const Expression& name);
   Typed access(const Expression& expression, Condition when);
+  TermId sparseValue(const Expression& access) const;
   Typed padded(const Expression& expression, Condition when);
   Typed choice(const Expression& expression, Condition when);
   Typed call(const Expression& expression, Condition when);

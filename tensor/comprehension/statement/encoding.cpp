@@ -31,6 +31,11 @@ class Encoder {
                         : combine == Combine::min ? "min"
                                                   : "",
                         names_.at(statement_.value));
+    std::string_view separator = " where ";
+    for (const Axis& axis : statement_.axes)
+      if (const Span* span = statement_.spanOf(axis))
+        code += fmt::format("{}{} in {}:{}", std::exchange(separator, ", "), spell(axis.index()),
+                            names_.at(span->begin), names_.at(span->end));
     return {inputs_, {{"code", code}, {"extents", extentsOf(statement_.axes)}, {"sizes", sizes_}, {"dtype", float32}}};
   }
 
@@ -125,6 +130,7 @@ class Decoder {
       source_.fail(last.targets[0].at, "expected y(...) with =, +=, min= or max=");
     statement_.target = places(last.targets[0]);
     statement_.value = earlier(last.value);
+    for (const Range& range : last.ranges) addSpan(range);
     constexpr std::array combines{Combine::assign, Combine::add, Combine::assign, Combine::min, Combine::max};
     statement_.combine = combines.at(static_cast<size_t>(last.reduction));
     return std::move(statement_);
@@ -166,15 +172,31 @@ class Decoder {
     return *result;
   }
 
+  TermId position(const Expression& name) const {
+    const TermId id = earlier(name);
+    if (statement_[id].kind != Term::Kind::load || statement_[id].dtype != int64)
+      source_.fail(name.at, "a position from data must be the load of an int64");
+    return id;
+  }
+
   Places places(const Expression& access) const {
     Places all;
-    for (const Expression& subscript : access.operands) {
-      all.push_back(numberIn(subscript, 'v') == SIZE_MAX ? Place{index(subscript)} : Place{0, earlier(subscript)});
-      const std::optional<TermId> data = all.back().data;
-      if (data && (statement_[*data].kind != Term::Kind::load || statement_[*data].dtype != int64))
-        source_.fail(subscript.at, "a subscript from data must be the load of an int64");
-    }
+    for (const Expression& subscript : access.operands)
+      all.push_back(numberIn(subscript, 'v') == SIZE_MAX ? Place{index(subscript)} : Place{0, position(subscript)});
     return all;
+  }
+
+  void addSpan(const Range& range) {
+    const std::vector<Axis>& axes = statement_.axes;
+    const size_t number = numberIn(range.variable, 'i');
+    const TermId begin = position(range.low), end = position(range.high);
+    const std::vector<Axis> parents = statement_.axesIn({}, {begin, end});
+    if (number >= axes.size() || axes[number].extent.constant() || statement_.spanOf(axes[number]) != nullptr ||
+        parents.size() != statement_.axesIn({}, {begin}).size() ||
+        (!parents.empty() &&
+         std::ranges::find(axes, parents.back().id, &Axis::id) >= axes.begin() + static_cast<std::ptrdiff_t>(number)))
+      source_.fail(range.variable.at, "expected an axis of unknown extent, after those that its start depends on");
+    statement_.spans.push_back({axes[number].id, begin, end});
   }
 
   TermId load(const Expression& access, size_t input) {

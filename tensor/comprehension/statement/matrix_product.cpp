@@ -56,8 +56,8 @@ struct ProductAxes {
 
 std::optional<Rep<Tensor>> asMatrixProduct(const Statement& statement) {
   const Term& value = statement[statement.value];
-  if (statement.combine != Combine::add || value.function == nullptr || value.function->name != "multiply" ||
-      !value.dtype.isFloating())
+  if (statement.combine != Combine::add || !statement.spans.empty() || value.function == nullptr ||
+      value.function->name != "multiply" || !value.dtype.isFloating())
     return std::nullopt;
   const Term& a = statement[value.operands[0]];
   const Term& b = statement[value.operands[1]];

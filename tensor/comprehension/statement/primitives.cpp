@@ -21,6 +21,9 @@ void forEachPlace(const Statement& statement, const std::vector<Type>& inputs, c
   for (const Term& term : statement.terms())
     for (size_t d = 0; d < term.at.size(); ++d) visit(term.at[d], inputs[term.tensor.index].shape[d]);
   for (size_t d = 0; d < result.size(); ++d) visit(statement.target[d], result[d]);
+  for (const Axis& axis : statement.axes)
+    if (const Span* span = statement.spanOf(axis))
+      visit({0, span->begin}, axis.extent + 1), visit({0, span->end}, axis.extent + 1);
 }
 
 Shape shapeDefinedBy(const Statement& statement, const Signature& in) {
@@ -29,7 +32,7 @@ Shape shapeDefinedBy(const Statement& statement, const Signature& in) {
     const Axis* axis = bareAxis(place, statement.axes);
     shape.push_back(axis != nullptr ? axis->extent : 0);
   }
-  if (!coversExactly(statement.target, shape, statement.axes)) in.fail("the target's subscripts must be distinct axes");
+  if (!statement.definesAll(shape)) in.fail("the target's subscripts must be distinct axes");
   return shape;
 }
 
@@ -64,7 +67,7 @@ void statementLoops(LoopBuilder& out, bool updates) {
   std::vector<Axis> outer = statement.axesIn(statement.target), inner = statement.axes;
   for (size_t d = 0; d < outer.size() && !updates; ++d) outer[d] = *bareAxis(statement.target[d], statement.axes);
   std::erase_if(inner, [&](const Axis& axis) { return std::ranges::count(outer, axis.id, &Axis::id) > 0; });
-  const Domain points(extentsOf(outer)), terms(extentsOf(inner));
+  Domain points(extentsOf(outer)), terms(extentsOf(inner));
   std::map<uint32_t, Dim> positions;
   for (size_t i = 0; i < outer.size(); ++i) positions[outer[i].id] = points[i];
   for (size_t i = 0; i < inner.size(); ++i) positions[inner[i].id] = terms[i];
@@ -89,6 +92,11 @@ void statementLoops(LoopBuilder& out, bool updates) {
                     : term.kind == Term::Kind::index  ? expr::index(placed(term.index))
                     : term.kind == Term::Kind::load   ? out.load(term.tensor.index, subscripts(term.at))
                                                       : applied(term, operands, out.origin()));
+  }
+  for (const Axis& axis : statement.axes) {
+    Domain& own = std::ranges::count(outer, axis.id, &Axis::id) > 0 ? points : terms;
+    if (const Span* span = statement.spanOf(axis))
+      own.guards.push_back({positions.at(axis.id), axis.extent, exprs[span->begin], exprs[span->end]});
   }
   if (updates) out.startAs(0);
   out.store(points, subscripts(statement.target), updates ? statement.combine : Combine::assign,
@@ -124,6 +132,7 @@ Value statementLanes(const Lanes& in, bool updates) {
   }
   all.target = renumbered(one.target, true);
   all.value = ids[one.value];
+  for (const Span& span : one.spans) all.spans.push_back({span.axis, ids[span.begin], ids[span.end]});
   const Rep<Tensor> start = updates ? in.everyLane(0) : Rep<Tensor>();
   Shape shape;
   for (size_t d = 0; d < all.target.size(); ++d)
@@ -182,7 +191,7 @@ Rep<Tensor> stageStatement(const Statement& statement, const Shape& shape, const
     plain.value = stored(plain, plain.value, plain.axesIn({}, {plain.value}), placement);
     return stageStatement(plain, shape, start, placement);
   }
-  if (!coversExactly(statement.target, shape, statement.axes)) {
+  if (!statement.definesAll(shape)) {
     const DType dtype = statement[statement.value].dtype;
     const Value first =
         start.empty() ? constantOf(identityOf(combine, dtype), {dtype, shape, placement}) : start.read();

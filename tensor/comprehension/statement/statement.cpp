@@ -55,6 +55,8 @@ std::vector<TermId> Statement::used() const {
   std::vector<TermId> roots{value};
   for (const Place& place : target)
     if (place.data) roots.push_back(*place.data);
+  for (const Axis& axis : axes)
+    if (const Span* span = spanOf(axis)) roots.insert(roots.end(), {span->begin, span->end});
   return under(roots);
 }
 
@@ -72,7 +74,21 @@ std::vector<Axis> Statement::axesIn(const Places& places, std::vector<TermId> ro
   std::erase_if(found, [&](const Axis& axis) {
     return std::ranges::none_of(indices, [&](const Dim& index) { return mentionsAxis(index, axis.id); });
   });
-  return found;
+  std::vector<TermId> more = roots;
+  for (const Axis& axis : found)
+    if (const Span* span = spanOf(axis); span != nullptr && std::ranges::count(more, span->begin) == 0)
+      more.insert(more.end(), {span->begin, span->end});
+  return more.size() == roots.size() ? found : axesIn(places, more);
+}
+
+const Span* Statement::spanOf(const Axis& axis) const {
+  const auto found = std::ranges::find(spans, axis.id, &Span::axis);
+  return found == spans.end() ? nullptr : &*found;
+}
+
+bool Statement::definesAll(const Shape& shape) const {
+  return coversExactly(target, shape, axes) &&
+         std::ranges::none_of(axesIn(target), [&](const Axis& axis) { return spanOf(axis) != nullptr; });
 }
 
 TermId Statement::add(Term term) {
@@ -170,10 +186,16 @@ TermId stored(Statement& statement, TermId term, const std::vector<Axis>& axes, 
               const std::function<Rep<Tensor>(const Rep<Tensor>&)>& then) {
   Statement each = statement;
   each.axes = axes;
-  each.target = placesOf(axes);
+  // A span's position tells those of the axes that it depends on.
+  std::vector<Axis> own = axes;
+  for (const Axis& axis : axes)
+    for (const Axis& parent :
+         each.spanOf(axis) != nullptr ? each.axesIn({}, {each.spanOf(axis)->begin}) : std::vector<Axis>())
+      std::erase_if(own, [&](const Axis& other) { return other.id == parent.id; });
+  each.target = placesOf(own);
   each.combine = Combine::assign;
   each.value = term;
-  const Rep<Tensor> tensor = stageStatement(each, extentsOf(axes), {}, placement);
+  const Rep<Tensor> tensor = stageStatement(each, extentsOf(own), {}, placement);
   return statement.load(then ? then(tensor) : tensor, each.target);
 }
 

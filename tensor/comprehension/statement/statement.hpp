@@ -43,11 +43,18 @@ struct Term {
   std::vector<TermId> needs() const;
 };
 
+/// An axis that runs only from one term up to another, which are loads of int64 and depend on earlier axes alone.
+struct Span {
+  uint32_t axis;
+  TermId begin, end;
+};
+
 using Scalars = std::vector<Rep<Tensor>>;
 
 class Statement {
  public:
   std::vector<Axis> axes;
+  std::vector<Span> spans;  ///< Those whose axis is not among the axes mean nothing.
   Places target;
   Combine combine = Combine::assign;
   TermId value = 0;
@@ -57,10 +64,13 @@ class Statement {
   const Term& operator[](TermId id) const { return terms_[id]; }
   /// The terms that these need, at any depth and with themselves, in order.
   std::vector<TermId> under(const std::vector<TermId>& roots) const;
-  /// Those that the value and the target need.
+  /// Those that the value, the target and the spans need.
   std::vector<TermId> used() const;
-  /// The axes that these places, and the terms under them and under `roots`, mention.
+  /// The axes that these places, and the terms under them and under `roots`, mention, with those that their spans do.
   std::vector<Axis> axesIn(const Places& places, std::vector<TermId> roots = {}) const;
+  const Span* spanOf(const Axis& axis) const;
+  /// Whether the target is just some of the axes, and so gives each element of this shape once.
+  bool definesAll(const Shape& shape) const;
 
   /// These give the term that is there already, if there is one.
   TermId add(Term term);

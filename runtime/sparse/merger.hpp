@@ -1,0 +1,60 @@
+#pragma once
+
+#include <wick/runtime/sparse/levels.hpp>
+
+#include <array>
+
+namespace wick::rt {
+
+/// Builds the union or the intersection of two trees of one format, by walking both in step.
+class SparseMerger : public SparseLevels {
+ public:
+  /// The counts are those of the two trees' entries. The arrays are, for each compressed level, the first tree's starts
+  /// and coordinates and then the second's.
+  template <class... Arrays>
+  void merge(bool unites, int64_t leftCount, int64_t rightCount, const Arrays*... arrays) {
+    const std::array<const int64_t*, sizeof...(Arrays)> all{arrays...};
+    unites_ = unites;
+    absent_ = {leftCount, rightCount};
+    const int64_t most = unites ? leftCount + rightCount : std::min(leftCount, rightCount);
+    for (std::vector<int64_t>* list : {sources_.data(), &sources_[1], &levels_.back().coordinates})
+      list->clear(), list->reserve(most);
+    walk(0, 0, 0, 0, all.data());
+    finish();
+  }
+
+  /// For each entry, its position in one of the two trees. Where that has none, it is the count of its entries.
+  void readSources(int64_t side, Shape /*shape*/, int64_t* into) { take(sources_[side], into); }
+
+ private:
+  /// Goes through what lies under a position of each tree. A negative one stands for a tree that has nothing here.
+  void walk(size_t depth, int64_t own, int64_t left, int64_t right, const int64_t* const* arrays) {
+    Level& level = levels_[depth];
+    const bool isLast = depth + 1 == levels_.size();
+    const auto visit = [&](int64_t coordinate, int64_t a, int64_t b) {
+      const int64_t position = append(level, own, coordinate);
+      if (!isLast) return walk(depth + 1, position, a, b, arrays + (level.compressed ? 4 : 0));
+      sources_[0].push_back(a < 0 ? absent_[0] : a);
+      sources_[1].push_back(b < 0 ? absent_[1] : b);
+    };
+    if (!level.compressed) {
+      for (int64_t j = 0; j < level.extent; ++j)
+        visit(j, left < 0 ? -1 : left * level.extent + j, right < 0 ? -1 : right * level.extent + j);
+      return;
+    }
+    int64_t a = left < 0 ? 0 : arrays[0][left], b = right < 0 ? 0 : arrays[2][right];
+    const int64_t aEnd = left < 0 ? 0 : arrays[0][left + 1], bEnd = right < 0 ? 0 : arrays[2][right + 1];
+    while (unites_ ? a < aEnd || b < bEnd : a < aEnd && b < bEnd) {
+      const int64_t i = a < aEnd ? arrays[1][a] : INT64_MAX, j = b < bEnd ? arrays[3][b] : INT64_MAX;
+      if (unites_ || i == j) visit(std::min(i, j), i <= j ? a : -1, j <= i ? b : -1);
+      a += i <= j ? 1 : 0;
+      b += j <= i ? 1 : 0;
+    }
+  }
+
+  bool unites_ = false;
+  std::array<int64_t, 2> absent_{};
+  std::array<std::vector<int64_t>, 2> sources_;
+};
+
+}  // namespace wick::rt
