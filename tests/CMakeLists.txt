@@ -89,6 +89,9 @@ endforeach()
 find_package(Python3 3.10 QUIET COMPONENTS Interpreter)
 if(Python3_FOUND)
   add_test(NAME benchmarks/harness COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/harness_test.py")
+  add_test(NAME torch/package CONFIGURATIONS all COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/torch/package_test.py")
+  set_tests_properties(torch/package PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+                       "WICK=$<TARGET_FILE:wick_command>;WICK_CACHE_DIR=${PROJECT_BINARY_DIR}/cache")
 
   if(WICK_INSTALL AND PROJECT_IS_TOP_LEVEL)
     set(installing Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/install/install_test.py" "${PROJECT_BINARY_DIR}")

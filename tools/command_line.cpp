@@ -205,6 +205,7 @@ void chooseBackendAndOutput(Invocation& invocation) {
   if (backend.empty()) backend = emitsCuda ? "cuda" : "cpu";
   if (backend != "cpu" && backend != "cuda") throw Error("unknown backend '" + backend + "': choose cpu or cuda");
   if (emitsCuda && backend != "cuda") refuse(output + " names a CUDA source, but the backend is " + backend);
+  if (invocation.callsLibrary() && backend != "cpu") refuse("verify and bench run on the CPU only");
   if (invocation.request.tf32 && backend != "cuda")
     refuse("--tf32 needs --backend cuda, but the backend is " + backend);
 

@@ -26,6 +26,7 @@ CompileCommand BackendCuda::compileCommand(const SourceFile& file) const {
     command.flags.push_back(fmt::format("-gencode=arch=compute_75,code={}", target));
   // nvcc remarks on what a snippet may well mean: a float over 0, integer constants that wrap, a byte compared with 0.
   command.flags.emplace_back("-diag-suppress=39,61,186");
+  if (file.library) command.flags.insert(command.flags.end(), {"-shared", "-Xcompiler=-fPIC,-fvisibility=hidden"});
   if (file.includes("<cublas_v2.h>")) command.libraries.emplace_back("-lcublas");
   if (file.includes("<cudnn.h>")) command.libraries.emplace_back("-lcudnn");
   return command;
@@ -33,7 +34,7 @@ CompileCommand BackendCuda::compileCommand(const SourceFile& file) const {
 
 void BackendCuda::begin(SourceFile& file) const {
   file.use("runtime/cuda/gpu.hpp");
-  file.main.line(options_.tf32 ? "rt::Gpu gpu(rt::Precision::tf32);" : "rt::Gpu gpu;");
+  file.main.line(options_.tf32 ? "rt::Gpu gpu{rt::Precision::tf32};" : "rt::Gpu gpu;");
 }
 
 void BackendCuda::end(SourceFile& file) const {
@@ -44,7 +45,8 @@ void BackendCuda::end(SourceFile& file) const {
 
 void BackendCuda::mallocArena(SourceFile& file, Placement placement, int64_t bytes) const {
   if (placement == Placement::host) return Backend::mallocArena(file, placement, bytes);
-  file.main.line(fmt::format("rt::DeviceArena device_arena({});", bytes));
+  file.main.line(file.library ? fmt::format("rt::DeviceArena device_arena{{{}}};", bytes)
+                              : fmt::format("rt::DeviceArena device_arena({});", bytes));
 }
 
 void BackendCuda::mallocArray(SourceFile& file, const Array& array) const {
@@ -65,7 +67,7 @@ void BackendCuda::copyArray(SourceFile& file, const Copy& copy) const {
 void BackendCuda::mallocTape(SourceFile& file, const std::string& name, DType dtype, Placement placement) const {
   if (placement == Placement::host) return Backend::mallocTape(file, name, dtype, placement);
   file.use("runtime/cuda/tape.cuh");
-  file.setup.line(fmt::format("rt::DeviceTape<{}> {}(gpu);", dtype.cType(), name));
+  file.setup.line(fmt::format("rt::DeviceTape<{}> {}{{gpu}};", dtype.cType(), name));
 }
 
 void BackendCuda::synchronize(SourceFile& file) const { file.main.line("gpu.synchronize();"); }

@@ -94,8 +94,7 @@ Claim batchNormClaim(std::string_view method, size_t inputs, const std::vector<L
                 declareCudnnObject(file, "runtime/cuda/batch_norm.hpp", "batch_norm",
                                    fmt::format("rt::BatchNorm<{}>", call.output.type.dtype.cType()));
             const Shape shape = asImages(call.output.type.shape);
-            if (const auto full = shapeToPlanAhead(shape))
-              file.setUpOnce(fmt::format("{}.prepare({});", name, spellExtents(call, *full)));
+            if (const auto full = shapeToPlanAhead(shape)) planAhead(file, name, spellExtents(call, *full));
             std::vector<std::string> arguments{spellExtents(call, shape)};
             for (size_t i = 0; i < inputs; ++i)
               arguments.push_back(call.inputs[i].type.isHostScalar() ? "nullptr" : call.inputs[i].pointer);

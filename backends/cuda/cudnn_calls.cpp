@@ -10,9 +10,13 @@ namespace wick::core {
 std::string declareCudnnObject(SourceFile& file, std::string_view piece, std::string_view hint, const std::string& type,
                                std::vector<std::string> arguments) {
   file.use(piece);
-  file.setUpOnce("rt::Cudnn cuDnn(gpu);");  // `Names` hands out no capital letters, so nothing else has this name
+  file.setUpOnce("rt::Cudnn cuDnn{gpu};");  // `Names` hands out no capital letters, so nothing else has this name
   arguments.insert(arguments.begin(), "cuDnn");
   return file.declareOnce(fmt::format("{}_plan", hint), type, arguments);
+}
+
+void planAhead(SourceFile& file, const std::string& object, const std::string& shapes) {
+  if (!file.library) file.setUpOnce(fmt::format("{}.prepare({});", object, shapes));
 }
 
 std::optional<Shape> shapeToPlanAhead(Shape shape) {

@@ -27,4 +27,7 @@ Claim::Input denseInput();
 /// Whether a tensor is known to have 2^31 elements or more, which no descriptor can describe.
 bool exceedsCudnn(const Shape& shape);
 
+/// Has such an object make its plan before the program's first step. In a library, the first call does.
+void planAhead(SourceFile& file, const std::string& object, const std::string& shapes);
+
 }  // namespace wick::core

@@ -31,7 +31,7 @@ std::string deviceMatrix(const LibraryCall& call, const LibraryCall::Operand& op
 }
 
 void emitProduct(SourceFile& file, const LibraryCall& call) {
-  file.setUpOnce("rt::Cublas cuBlas(gpu);");  // `Names` hands out no capital letters, so nothing else has this name
+  file.setUpOnce("rt::Cublas cuBlas{gpu};");  // `Names` hands out no capital letters, so nothing else has this name
   file.use("runtime/cuda/cublas.hpp");
   const Shape& c = call.output.type.shape;
   file.main.call(fmt::format("cuBlas.matmul<{}>", call.output.type.dtype.cType()),
@@ -75,8 +75,7 @@ void emitConvolution(SourceFile& file, const LibraryCall& call, std::string_view
       {fmt::format("{{.stride = {{{}, {}}}, .padding = {{{}, {}}}, .dilation = {{{}, {}}}, .groups = {}}}",
                    window.stride[0], window.stride[1], window.padding[0], window.padding[1], window.dilation[0],
                    window.dilation[1], call.node.attributes.get<int64_t>("groups"))});
-  if (const auto expected = expectedShapes(shapes))
-    file.setUpOnce(fmt::format("{}.prepare({});", name, spellShapes(call, *expected)));
+  if (const auto expected = expectedShapes(shapes)) planAhead(file, name, spellShapes(call, *expected));
 
   // cuDNN takes the inputs in the order x, w, y.
   std::vector<std::string> arguments{spellShapes(call, shapes)};

@@ -49,8 +49,7 @@ void emitPooling(SourceFile& file, const LibraryCall& call, bool forward) {
        fmt::format("{{.kernel = {{{}, {}}}, .stride = {{{}, {}}}, .padding = {{{}, {}}}}}", window.kernel[0],
                    window.kernel[1], window.stride[0], window.stride[1], window.padding[0], window.padding[1])});
   const Shape& x = (forward ? call.inputs[0] : call.output).type.shape;
-  if (const auto full = shapeToPlanAhead(x))
-    file.setUpOnce(fmt::format("{}.prepare({});", name, spellExtents(call, *full)));
+  if (const auto full = shapeToPlanAhead(x)) planAhead(file, name, spellExtents(call, *full));
   std::vector<std::string> arguments{spellExtents(call, x)};
   for (const LibraryCall::Operand& input : call.inputs) arguments.push_back(input.pointer);
   arguments.push_back(call.output.pointer);

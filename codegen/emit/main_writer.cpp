@@ -124,7 +124,7 @@ class MainWriter {
       writeClaimed(scope_, step);
     } else if (graph_[id].primitive->runtimeCall) {
       writeRuntimeCall(scope_, id);
-    } else if (!scope_.program.isLibrary || !writeEntryStep(scope_, id)) {
+    } else if (!scope_.program.isLibrary || !writeEntryStep(scope_, id, region)) {
       writeHostStep(scope_, graph_[id]);
     }
     if (profiler_) profiler_->after(id);

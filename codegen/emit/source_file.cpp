@@ -91,14 +91,20 @@ std::string SourceFile::declareOnce(std::string_view hint, const std::string& ty
   std::string& name = declared_[fmt::format("{}({})", type, fmt::join(arguments, ", "))];
   if (name.empty()) {
     name = names.fresh(hint);
-    setup.line(
-        fmt::format("{} {}{};", type, name, arguments.empty() ? "" : fmt::format("({})", fmt::join(arguments, ", "))));
+    const std::string list = fmt::format(fmt::runtime(library ? "{{{}}}" : "({})"), fmt::join(arguments, ", "));
+    setup.line(fmt::format("{} {}{};", type, name, arguments.empty() ? "" : list));
   }
   return name;
 }
 
 void SourceFile::setUpOnce(const std::string& line) {
   if (setUp_.insert(line).second) setup.line(line);
+}
+
+Code SourceFile::takeSetup() {
+  declared_.clear();
+  setUp_.clear();
+  return std::exchange(setup, Code());
 }
 
 bool SourceFile::mentions(std::string_view text) const {

@@ -74,6 +74,8 @@ class SourceFile {
   std::string declareOnce(std::string_view hint, const std::string& type, const std::vector<std::string>& arguments);
   /// Adds a line to `setup`, unless this has added it before.
   void setUpOnce(const std::string& line);
+  /// Gives what `setup` holds, and starts it afresh for another function.
+  Code takeSetup();
   /// Ends the declarations of `main`. What `setup` holds in the end goes here.
   void beginSteps() { declarationLines_ = main.size(); }
 

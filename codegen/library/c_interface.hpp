@@ -14,6 +14,7 @@ namespace wick::core {
 struct LibraryForm {
   std::string prefix = {};
   size_t embeddedBytes = 0;  ///< Of the weights that follow the text.
+  bool hasDevice = false;
 };
 
 /// What a library has, and so which functions it offers.

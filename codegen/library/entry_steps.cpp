@@ -6,8 +6,14 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace wick::core {
 namespace {
+
+Placement placeOfOutput(const MainScope& scope, const Type& type) {
+  return type.rank() > 0 && scope.backend.hasDeviceMemory() ? Placement::device : Placement::host;
+}
 
 void writeSize(MainScope& scope, const Node& node) {
   const Bounds bounds = scope.graph.symbol(node.outputs[0]).bounds();
@@ -20,27 +26,68 @@ void writeInput(MainScope& scope, const Node& node) {
   const Value value = node.outputs[0];
   const Type& type = scope.graph.type(value);
   const std::string elements =
-      fmt::format("call.input<{}>({}, \"{}\", {})", type.dtype.cType(), node.attributes.get<int64_t>("position"),
-                  describeInput(scope.graph, node), scope(type.shape));
+      fmt::format("call.input<{}{}>({}, \"{}\", {})", type.dtype.cType(),
+                  type.placement == Placement::device && type.dtype == boolean ? ", false" : "",
+                  node.attributes.get<int64_t>("position"), describeInput(scope.graph, node), scope(type.shape));
   if (scope.program.isScalar(value)) return scope.define(value, "*" + elements);
   const bool read = scope.program.mentioned.contains(value) && numel(type.shape) != 0;
   scope.code.line(fmt::format("{}const {}* const {} = {};", read ? "" : "[[maybe_unused]] ", type.dtype.cType(),
                               scope(value), elements));
 }
 
-void writeShape(MainScope& scope, const Node& node) {
+/// Lets outputs be computed in the caller's buffers, by hiding the context's arrays behind pointers of the same names.
+void writePlaces(MainScope& scope, const Node& lastShape, const std::vector<NodeId>& steps) {
+  const Graph& graph = scope.graph;
+  if (scope.file.folds) return;  // which moves arrays into structs
+  std::set<size_t> taken;        // by state, by earlier steps and by other outputs
+  bool isEarlier = true;
+  for (const NodeId id : steps) {
+    const Node& step = graph[id];
+    isEarlier = isEarlier && &step != &lastShape;
+    if (isEarlier && !step.regions.empty()) return;
+    if (isEarlier || step.primitive == &prim::readState || step.primitive == &prim::writeState)
+      for (const Value value : step.outputs)
+        if (scope.plan.arrayOf.contains(value)) taken.insert(scope.plan.arrayOf.at(value));
+  }
+  for (const NodeId id : steps) {
+    if (graph[id].primitive != &prim::entryOutput || scope.program.isScalar(graph[id].inputs[0])) continue;
+    const Value value = graph[id].inputs[0];
+    const Type& type = graph.type(value);
+    const Array& array = scope.arrayOf(value);
+    const bool fillsIt = array.bytes > 0 && numel(type.shape) * type.dtype.bytes() == array.bytes;
+    if (array.isInStepsArena() && fillsIt && array.placement == placeOfOutput(scope, type) &&
+        taken.insert(scope.plan.arrayOf.at(value)).second)
+      scope.code.line(fmt::format("{0}* const {1} = call.place({2}, this->{1}{3});", type.dtype.cType(), array.name,
+                                  graph[id].attributes.get<int64_t>("position"),
+                                  array.placement == Placement::device ? ", 256" : ""));
+  }
+}
+
+void writeShape(MainScope& scope, const Node& node, RegionId region) {
   const Attributes& output = node.attributes;
   scope.code.line(fmt::format("call.expect<{}>({}, {}, {});", output.get<DType>("dtype").cType(),
                               output.get<int64_t>("position"), quote(output.get<std::string>("name")),
                               scope(output.get<Shape>("shape"))));
-  if (output.get<int64_t>("last") != 0) scope.code.line("if (!call.fits()) return;");
+  if (output.get<int64_t>("last") == 0) return;
+  scope.code.line("if (!call.fits()) return;");
+  writePlaces(scope, node, scope.graph[region].nodes);
 }
 
 void writeOutput(MainScope& scope, const Node& node) {
   const Value value = node.inputs[0];
-  scope.code.line(fmt::format("call.{}<{}>({}, {});", scope.program.isScalar(value) ? "giveScalar" : "give",
-                              scope.graph.type(value).dtype.cType(), node.attributes.get<int64_t>("position"),
-                              scope(value)));
+  const Type& type = scope.graph.type(value);
+  const auto position = node.attributes.get<int64_t>("position");
+  const Placement target = placeOfOutput(scope, type);
+  if (target == Placement::host && type.placement == Placement::host) {
+    scope.code.line(fmt::format("call.{}<{}>({}, {});", scope.program.isScalar(value) ? "giveScalar" : "give",
+                                type.dtype.cType(), position, scope(value)));
+    return;
+  }
+  const std::string room = fmt::format("call.room<{}>({})", type.dtype.cType(), position);
+  scope.code.open(fmt::format("if ({} != {})", room, scope(value)));
+  scope.backend.copyArray(scope.file,
+                          {room, scope(value), scope(numel(type.shape)), type.dtype, target, type.placement});
+  scope.code.close();
 }
 
 /// A tensor that is kept has one array throughout, and needs no code. A scalar is a member of the context.
@@ -74,7 +121,7 @@ void writeWeight(MainScope& scope, const Node& node) {
 
 }  // namespace
 
-bool writeEntryStep(MainScope& scope, NodeId id) {
+bool writeEntryStep(MainScope& scope, NodeId id, RegionId region) {
   const Node& node = scope.graph[id];
   const Primitive* primitive = node.primitive;
   if (primitive == &prim::entrySize) {
@@ -82,7 +129,7 @@ bool writeEntryStep(MainScope& scope, NodeId id) {
   } else if (primitive == &prim::entryInput) {
     writeInput(scope, node);
   } else if (primitive == &prim::entryShape) {
-    writeShape(scope, node);
+    writeShape(scope, node, region);
   } else if (primitive == &prim::entryOutput) {
     writeOutput(scope, node);
   } else if (primitive == &prim::readState) {

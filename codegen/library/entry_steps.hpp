@@ -5,6 +5,6 @@
 namespace wick::core {
 
 /// Writes a node if only libraries have it, or have it this way: an argument, state or a weight. Says whether it did.
-bool writeEntryStep(MainScope& scope, NodeId id);
+bool writeEntryStep(MainScope& scope, NodeId id, RegionId region);
 
 }  // namespace wick::core

@@ -21,7 +21,8 @@ namespace {
 constexpr double elementsFreeToShare = 65536;
 
 /// The runtime objects that print nothing and keep nothing global.
-constexpr std::array<std::string_view, 4> quietReaders{"IdxReader", "NpyReader", "NpzReader", "SafetensorsReader"};
+constexpr std::array<std::string_view, 5> quietReaders{"IdxReader", "MatrixMarketReader", "NpyReader", "NpzReader",
+                                                       "SafetensorsReader"};
 
 void checkLibraryStep(const Node& node, bool inEntry) {
   const auto refuse = [&](std::string_view cause, std::string_view hint) {
@@ -31,7 +32,7 @@ void checkLibraryStep(const Node& node, bool inEntry) {
   if (node.primitive == &prim::arg)
     refuse("a library has no flags", "make it an input of an entry point, or a setting");
   const auto& call = node.primitive->runtimeCall;
-  if (!call) return;
+  if (!call || call->type.starts_with("Sparse")) return;  // which only computes
   if (call->type == "WeightsReader")
     refuse("a library takes its weights from the file that it is opened with", "call libraryWeights instead");
   if (inEntry || std::ranges::count(quietReaders, call->type) == 0)
@@ -53,15 +54,13 @@ std::map<std::string, std::vector<int64_t>> checkedBuckets(const std::vector<Buc
   return bySize;
 }
 
-void checkLibraryOptions(const Backend& backend, const Options& options) {
-  if (backend.hasDeviceMemory())
-    throw Error({}, "a library runs on the host only, and this backend has a device", "use --backend cpu");
+void checkLibraryOptions(const Options& options) {
   if (options.checkNan || options.profile)
     throw Error("--check-nan and --profile report as a program does, and a library prints nothing");
 }
 
-void checkLibrary(const Graph& graph, const Backend& backend, const Options& options) {
-  checkLibraryOptions(backend, options);
+void checkLibrary(const Graph& graph, const Options& options) {
+  checkLibraryOptions(options);
   std::set<std::string> sizes;
   for (const NodeId id : graph[Graph::root()].nodes) {
     const Node& node = graph[id];
@@ -72,6 +71,12 @@ void checkLibrary(const Graph& graph, const Backend& backend, const Options& opt
     if (!isEntry) continue;
     for (const Node* size : stepsOf(graph, node, prim::entrySize))
       sizes.insert(quote(size->attributes.get<std::string>("name")));
+    for (const Node* write : stepsOf(graph, node, prim::writeState))
+      for (const Value value : write->inputs)
+        if (graph.type(value).placement == Placement::device)
+          throw Error(node.origin.line,
+                      "entryPoint: it assigns a Var on the device, and a library keeps state on the host only",
+                      "take it as an input and give it as an output, or use --backend cpu");
     for (const Value value : capturedValues(graph, node.regions[0]))
       if (graph.type(value).dtype == detail::handle)
         throw Error(node.origin.line, "entryPoint: it finishes a derivative that was begun outside it",

@@ -100,8 +100,8 @@ class LibraryWriter {
   }
 
   void declareArrays(Home home) {
-    if (const auto bytes = scope_.plan.libraryBytes.find(home); bytes != scope_.plan.libraryBytes.end())
-      scope_.backend.mallocArena(file_, Placement::host, bytes->second);
+    for (const auto& [placement, bytes] : scope_.plan.libraryBytes[home])
+      scope_.backend.mallocArena(file_, placement, bytes);
     for (size_t i = 0; i < scope_.plan.arrays.size(); ++i)
       if (scope_.plan.arrays[i].home == home) scope_.declareArray(i);
   }
@@ -127,14 +127,20 @@ class LibraryWriter {
     code_.open(head);
   }
 
+  void waitForDevice() {
+    if (scope_.backend.hasDeviceMemory()) scope_.backend.synchronize(file_);
+  }
+
   void writePrepare() {
     openFunction("Runs once, when the model is opened.", "void prepare([[maybe_unused]] Model& model)");
+    if (scope_.backend.hasDeviceMemory()) scope_.backend.begin(file_);
     declareArrays(Home::opening);
     const size_t objects = code_.placeholder();
     if (const LibraryParts parts(graph_); parts.needsFile && parts.trainsWeights)
       code_.line("model.weights.mayStartFresh = true;");
     writeSteps_(Graph::root());
-    code_.fill(objects, bareLines(std::exchange(file_.setup, Code())));
+    waitForDevice();
+    code_.fill(objects, bareLines(file_.takeSetup()));
     endOfPrepare_ = code_.placeholder();
     code_.close();
   }
@@ -207,6 +213,7 @@ class LibraryWriter {
           !stepsOf(graph_, *entry, prim::entryInput).empty() || !stepsOf(graph_, *entry, prim::entryShape).empty();
       openFunction({}, fmt::format("void Context::{}(Call&{})", name, talks ? " call" : ""));
       writeSteps_(entry->regions[0]);
+      waitForDevice();
       code_.close();
     }
   }
@@ -273,6 +280,7 @@ void beginLibrary(MainScope& scope, const LibraryForm& form) {
   code.gap();
   code.line("const Model& model;");
   code.line("rt::Workspace workspace;");
+  if (scope.backend.hasDeviceMemory()) scope.backend.begin(file);
 }
 
 void writeLibrary(MainScope& scope, const LibraryForm& form, const std::function<void(RegionId)>& writeSteps) {

@@ -58,10 +58,11 @@ class Planner {
       findHomes();
       findLenders();
     }
-    for (const Placement placement : {Placement::host, Placement::device})
+    for (const Placement placement : {Placement::host, Placement::device}) {
       if (const auto bytes = pack(placement, Home::steps)) plan_.arenaBytes[placement] = *bytes;
-    for (const Home home : {Home::model, Home::opening})
-      if (const auto bytes = pack(Placement::host, home)) plan_.libraryBytes[home] = *bytes;
+      for (const Home home : {Home::model, Home::opening})
+        if (const auto bytes = pack(placement, home)) plan_.libraryBytes[home][placement] = *bytes;
+    }
     return std::move(plan_);
   }
 
@@ -169,7 +170,8 @@ class Planner {
   void findLenders() {
     std::vector<size_t> growing;
     for (size_t i = 0; i < plan_.arrays.size(); ++i)
-      if (!plan_.arrays[i].offset && plan_.arrays[i].home == Home::steps && !plan_.onTape.contains(plan_.tenants[i]))
+      if (!plan_.arrays[i].offset && plan_.arrays[i].home == Home::steps &&
+          plan_.arrays[i].placement == Placement::host && !plan_.onTape.contains(plan_.tenants[i]))
         growing.push_back(i);
     std::ranges::stable_sort(growing, {}, [&](size_t i) { return steps_[i].first; });
     struct Buffer {

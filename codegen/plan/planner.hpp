@@ -22,7 +22,7 @@ struct MemoryPlan {
   std::vector<Value> tenants;  ///< For each array, the value that best describes it.
   std::unordered_map<Value, size_t> arrayOf;
   std::map<Placement, int64_t> arenaBytes;
-  std::map<Home, int64_t> libraryBytes;  ///< Of the arenas that a library has besides, on the host.
+  std::map<Home, std::map<Placement, int64_t>> libraryBytes;  ///< Of the arenas that a library has besides.
   /// The growing arrays of a context that take turns in an earlier one's buffer, with that array.
   std::unordered_map<size_t, size_t> lenders;
   /// The copies to make, in order, on entering a node, on coming back from a call, and at the end of a region.

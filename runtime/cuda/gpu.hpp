@@ -13,7 +13,7 @@ namespace wick::rt {
 /// How products and convolutions treat float32. TF32 rounds their inputs to 10 bits of mantissa, for the tensor cores.
 enum class Precision { full, tf32 };
 
-/// The first CUDA device, with the one stream that orders all the work on it. The host runs ahead of that work, and
+/// The thread's CUDA device, with the one stream that orders all the work on it. The host runs ahead of that work, and
 /// waits for it in `toHost` and `synchronize`.
 class Gpu {
  public:
@@ -69,7 +69,9 @@ class Gpu {
     int driver = 0;
     check(cudaDriverGetVersion(&driver), "find its driver");
     if (driver == 0) fail(none + "the NVIDIA driver is not installed");
-    const cudaError_t status = cudaSetDevice(0);
+    int current = 0;
+    cudaError_t status = cudaGetDevice(&current);
+    if (status == cudaSuccess) status = cudaSetDevice(current);
     if (status == cudaErrorInsufficientDriver)
       fail(none + "the NVIDIA driver is for CUDA " + named(driver) + ", and the program needs " +
            named(CUDART_VERSION));

@@ -51,7 +51,7 @@ class Call {
   }
 
   /// The elements of an input that must have this shape. `declared` is how the header shows it.
-  template <class T>
+  template <class T, bool onHost = true>
   [[gnu::always_inline]] const T* input(int position, const char* declared, Shape shape) const {
     const Input* given = inputs_.begin()[position];
     if (given == nullptr) refuse(declared, "is null");
@@ -62,7 +62,7 @@ class Call {
     if (bytes == SIZE_MAX) refuse(declared, "has an extent that is negative, or too many elements");
     if (bytes > 0 && given->data == nullptr) refuse(declared, "has null for its data");
     if (reinterpret_cast<uintptr_t>(given->data) % sizeof(T) != 0) refuse(declared, "has data that is not aligned");
-    for (size_t i = 0; std::is_same_v<T, bool> && i < bytes; ++i)
+    for (size_t i = 0; onHost && std::is_same_v<T, bool> && i < bytes; ++i)
       if (static_cast<const unsigned char*>(given->data)[i] > 1) refuse(declared, "holds a byte other than 0 or 1");
     return static_cast<const T*>(bytes > 0 ? given->data : given);  // even no elements need an address
   }
@@ -84,11 +84,23 @@ class Call {
   /// Whether every output has room.
   [[nodiscard]] bool fits() const { return fits_; }
 
+  /// The caller's buffer for an output.
+  template <class T>
+  [[nodiscard]] T* room(int position) const {
+    return static_cast<T*>(outputs_.begin()[position]->data);
+  }
+
+  /// Where to compute an output: in that buffer, unless it is misaligned or overlaps another argument.
+  template <class T>
+  T* place(int position, T* own, size_t alignment = sizeof(T)) const {
+    return isApart(position, alignment) ? room<T>(position) : own;
+  }
+
   /// Copies an output's elements to the caller, or its one value.
   template <class T>
   void give(int position, const T* elements) {
     const Output* output = outputs_.begin()[position];
-    if (output->bytes > 0) std::memmove(output->data, elements, output->bytes);
+    if (output->bytes > 0 && output->data != elements) std::memmove(output->data, elements, output->bytes);
   }
   template <class T>
   void giveScalar(int position, T value) {
@@ -106,6 +118,24 @@ class Call {
         return SIZE_MAX;
     }
     return empty ? 0 : static_cast<size_t>(bytes);
+  }
+
+  [[nodiscard]] bool isApart(int position, size_t alignment) const {
+    constexpr size_t widths[] = {0, 4, 8, 4, 8, 1, 1};
+    const Output* const* own = outputs_.begin() + position;
+    const auto start = reinterpret_cast<uintptr_t>((*own)->data);
+    const auto misses = [&](const void* data, size_t bytes) {
+      return start + (*own)->bytes <= reinterpret_cast<uintptr_t>(data) ||
+             reinterpret_cast<uintptr_t>(data) + bytes <= start;
+    };
+    bool apart = start % alignment == 0;
+    for (const Input* input : inputs_) {
+      size_t bytes = widths[input->dtype];
+      for (int32_t axis = 0; axis < input->rank; ++axis) bytes *= static_cast<size_t>(input->shape[axis]);
+      apart = apart && misses(input->data, bytes);
+    }
+    for (const Output* const& other : outputs_) apart = apart && (&other == own || misses(other->data, other->bytes));
+    return apart;
   }
 
   static std::string typeText(int32_t dtype, int64_t rank, const int64_t* shape) {

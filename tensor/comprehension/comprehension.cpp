@@ -23,6 +23,13 @@ std::vector<tc::Scope::Variable> resultsOfCall(const tc::Definitions& definition
   return definitions.stage(operands);
 }
 
+std::vector<std::string> namesDeclared(const std::vector<tc::Declaration>& declarations) {
+  std::vector<std::string> names;
+  names.reserve(declarations.size());
+  for (const tc::Declaration& each : declarations) names.push_back(each.name);
+  return names;
+}
+
 }  // namespace
 
 Comprehension::Comprehension(const std::string& text, const std::string& entry, Here here)
@@ -52,5 +59,8 @@ SparseTensor Comprehension::runSparse(const std::vector<Argument>& arguments) co
                                 "it needs the subscripts of a sparse operand, and no type");
   return detail::SparsePattern::tensor(result.pattern, Rep<Tensor>::wrap(result.value));
 }
+
+std::vector<std::string> Comprehension::inputNames() const { return namesDeclared(definitions_->entry().parameters); }
+std::vector<std::string> Comprehension::outputNames() const { return namesDeclared(definitions_->entry().results); }
 
 }  // namespace wick::core

@@ -39,6 +39,10 @@ class Comprehension {
   /// The first result, which must be sparse: its statement gave it the subscripts of a sparse operand.
   SparseTensor runSparse(const std::vector<Argument>& arguments) const;
 
+  /// In the order of `run`.
+  std::vector<std::string> inputNames() const;
+  std::vector<std::string> outputNames() const;
+
  private:
   explicit Comprehension(std::shared_ptr<const tc::Definitions> definitions) : definitions_(std::move(definitions)) {}
 

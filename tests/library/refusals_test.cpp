@@ -60,7 +60,11 @@ TEST_CASE("a library does nothing that a program's surroundings are needed for")
 TEST_CASE("options that do not go with a library are errors") {
   checkRefused("only a library has entry points", offerTwice, {});
   checkRefused("declare one with entryPoint", [] { print("hello"); });
-  checkRefused("use --backend cpu", offerTwice, asLibrary(), BackendCuda{});
+  const auto keepsTotal = [] {
+    Var<Tensor> total = Tensor::zeros({2});
+    entryPoint("add", {{"x", float32, {2}}}, {}, [&](const Rep<Tensor>& x) { total += x; });
+  };
+  checkRefused("keeps state on the host only", keepsTotal, asLibrary(), BackendCuda{});
   checkRefused("a library prints nothing", offerTwice, {.profile = true, .library = LibraryOptions{}});
   for (const char* prefix : {"", "2d", "a b", "a\n#error"})
     checkRefused("cannot start a name in C", offerTwice, withLibrary({.prefix = prefix}));
