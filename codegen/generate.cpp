@@ -38,7 +38,7 @@ struct Planned {
 
 Planned planned(Graph graph, const Backend& backend, const Options& options) {
   if (!entriesOf(graph).empty()) {
-    checkLibrary(graph, options);
+    checkLibrary(graph, backend, options);
     if (options.optimize) prepareOnce(graph);
   }
   Program program = lower(std::move(graph), backend);

@@ -1,6 +1,7 @@
 #include <wick/backends/cpu/host_rows.hpp>
 #include <wick/codegen/kernel/flatten.hpp>
 #include <wick/codegen/lower/expr_walk.hpp>
+#include <wick/codegen/schedule/host_model.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -34,6 +35,9 @@ std::optional<double> meritOnHost(const Dim& rows, std::span<const NestInRow> ne
     return !anyExpr(rootsOf(nest.alone), mayFail) && keepsItsVectors(nest, longest);
   });
   if (!suits || longest > longestCachedRow || estimate(rows) * longest < leastWorthRows) return std::nullopt;
+  Kernel newest;
+  newest.nests = {nests.back().alone};
+  if (usualHostSchedule(newest).isTiled()) return std::nullopt;  // which gains more than rows do
   return -std::abs(std::log(longest / bestRowLength));
 }
 

@@ -33,7 +33,8 @@ std::string bufferName(size_t number) { return fmt::format("tensor_{}", number);
 }  // namespace
 
 std::optional<Subject> Subject::of(const Kernel& kernel, const Program& program, std::span<const NodeId> nodes) {
-  const auto fails = [](const FlatNest& nest) { return anyExpr(rootsOf(nest), mayFail); };
+  // Made-up data would neither pass a check nor be a sparse tensor.
+  const auto fails = [](const FlatNest& nest) { return anyExpr(rootsOf(nest), mayFail) || !spansOf(nest).empty(); };
   if (!kernel.result.empty() || std::ranges::any_of(kernel.nests, fails)) return std::nullopt;
   Subject subject;
   subject.kernel_ = kernel;

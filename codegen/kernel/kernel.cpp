@@ -1,4 +1,6 @@
+#include <wick/codegen/emit/tokens.hpp>
 #include <wick/codegen/kernel/kernel.hpp>
+#include <wick/codegen/lower/expr_walk.hpp>
 
 #include <algorithm>
 
@@ -15,6 +17,11 @@ SourceFile::Function Kernel::function(std::string qualifiers, std::string body) 
   SourceFile::Function result{name, comment, std::move(qualifiers), {}, std::move(body)};
   result.parameters.reserve(parameters.size());
   for (const Parameter& each : parameters) result.parameters.push_back({each.name, each.declaration, each.comment});
+  // A walk through stored entries ends where its data says, and may not need the number of them all.
+  if (std::ranges::all_of(nests, [](const FlatNest& nest) { return spansOf(nest).empty(); })) return result;
+  const Tokens words = tokenize(result.body);
+  for (auto& each : result.parameters)
+    if (std::ranges::count(words, each.name, &Token::text) == 0) each.declaration.insert(0, "[[maybe_unused]] ");
   return result;
 }
 

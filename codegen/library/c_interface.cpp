@@ -157,8 +157,9 @@ std::string cDeclarations(const Graph& graph, const LibraryForm& form) {
   for (const CFunction& function : cFunctions(graph, form)) {
     code.line(fmt::format("// The entry point at {}.", spellLine(function.entry.origin.line)));
     for (const Node* input : stepsOf(graph, function.entry, prim::entryInput))
-      code.line("//   takes " + describeInput(graph, *input) +
-                (graph.type(input->outputs[0]).placement == Placement::device ? ", on the device" : ""));
+      code.line(
+          "//   takes " + describeInput(graph, *input) +
+          (form.hasDevice && graph.type(input->outputs[0]).placement == Placement::device ? ", on the device" : ""));
     for (const Node* output : stepsOf(graph, function.entry, prim::entryShape))
       code.line("//   gives " + describeOutput(graph, *output) +
                 (form.hasDevice && !output->attributes.get<Shape>("shape").empty() ? ", on the device" : ""));

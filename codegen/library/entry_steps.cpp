@@ -11,6 +11,10 @@
 namespace wick::core {
 namespace {
 
+Placement placeOf(const MainScope& scope, Value value) {
+  return scope.backend.hasDeviceMemory() ? scope.graph.type(value).placement : Placement::host;
+}
+
 Placement placeOfOutput(const MainScope& scope, const Type& type) {
   return type.rank() > 0 && scope.backend.hasDeviceMemory() ? Placement::device : Placement::host;
 }
@@ -27,7 +31,7 @@ void writeInput(MainScope& scope, const Node& node) {
   const Type& type = scope.graph.type(value);
   const std::string elements =
       fmt::format("call.input<{}{}>({}, \"{}\", {})", type.dtype.cType(),
-                  type.placement == Placement::device && type.dtype == boolean ? ", false" : "",
+                  type.dtype == boolean && placeOf(scope, value) == Placement::device ? ", false" : "",
                   node.attributes.get<int64_t>("position"), describeInput(scope.graph, node), scope(type.shape));
   if (scope.program.isScalar(value)) return scope.define(value, "*" + elements);
   const bool read = scope.program.mentioned.contains(value) && numel(type.shape) != 0;
@@ -77,16 +81,15 @@ void writeOutput(MainScope& scope, const Node& node) {
   const Value value = node.inputs[0];
   const Type& type = scope.graph.type(value);
   const auto position = node.attributes.get<int64_t>("position");
-  const Placement target = placeOfOutput(scope, type);
-  if (target == Placement::host && type.placement == Placement::host) {
+  const Placement target = placeOfOutput(scope, type), source = placeOf(scope, value);
+  if (target == Placement::host && source == Placement::host) {
     scope.code.line(fmt::format("call.{}<{}>({}, {});", scope.program.isScalar(value) ? "giveScalar" : "give",
                                 type.dtype.cType(), position, scope(value)));
     return;
   }
   const std::string room = fmt::format("call.room<{}>({})", type.dtype.cType(), position);
   scope.code.open(fmt::format("if ({} != {})", room, scope(value)));
-  scope.backend.copyArray(scope.file,
-                          {room, scope(value), scope(numel(type.shape)), type.dtype, target, type.placement});
+  scope.backend.copyArray(scope.file, {room, scope(value), scope(numel(type.shape)), type.dtype, target, source});
   scope.code.close();
 }
 

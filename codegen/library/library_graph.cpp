@@ -59,7 +59,7 @@ void checkLibraryOptions(const Options& options) {
     throw Error("--check-nan and --profile report as a program does, and a library prints nothing");
 }
 
-void checkLibrary(const Graph& graph, const Options& options) {
+void checkLibrary(const Graph& graph, const Backend& backend, const Options& options) {
   checkLibraryOptions(options);
   std::set<std::string> sizes;
   for (const NodeId id : graph[Graph::root()].nodes) {
@@ -73,7 +73,7 @@ void checkLibrary(const Graph& graph, const Options& options) {
       sizes.insert(quote(size->attributes.get<std::string>("name")));
     for (const Node* write : stepsOf(graph, node, prim::writeState))
       for (const Value value : write->inputs)
-        if (graph.type(value).placement == Placement::device)
+        if (backend.hasDeviceMemory() && graph.type(value).placement == Placement::device)
           throw Error(node.origin.line,
                       "entryPoint: it assigns a Var on the device, and a library keeps state on the host only",
                       "take it as an input and give it as an output, or use --backend cpu");

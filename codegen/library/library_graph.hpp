@@ -17,7 +17,7 @@ std::map<std::string, std::vector<int64_t>> checkedBuckets(const std::vector<Buc
 void checkLibraryOptions(const Options& options);
 
 /// The same, and also what a library must not do, such as printing.
-void checkLibrary(const Graph& graph, const Options& options);
+void checkLibrary(const Graph& graph, const Backend& backend, const Options& options);
 
 /// Moves what entries compute from weights and constants alone to the root, where it is done once for all of them.
 void prepareOnce(Graph& graph);

@@ -32,7 +32,8 @@ void snippet() {
                                                    edges.shape(), SparseFormat::csr());
   const auto mixing = normalised.runSparse({edges + loops}).transferToGPU();
   const auto labels = argmax(classes.toDense(), 1).transferToGPU();
-  const auto known = Tensor::arange(0, nodes, arg<int64_t>("every", 33, "one node in so many has its class told"));
+  const auto every = arg<int64_t>("every", 33, "one node in so many has its class told");
+  const auto known = every * Tensor::arange((Rep<int64_t>(nodes) + every - 1) / every);
 
   const Net net{Parameter(0.1 * Tensor::randn({nodes, 16})), nn::Linear(16, classes.shape()[1])};
   optim::Adam adam(net, {.lr = 0.01, .weightDecay = 5e-4});

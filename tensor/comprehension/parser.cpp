@@ -241,6 +241,9 @@ class Parser {
       ++position_;
       return {Parsed::number, std::string(token.text), token.at};
     }
+    // Graph text calls ops by their own names, and `where` is one.
+    if (const Token& token = next(); token.text == "where" && tokens_[position_ + 1].text == "(")
+      return ++position_, joined(Parsed::call, token.text, token.at, arguments());
     Expression word = name("an expression");
     if (next().text == "(") return joined(Parsed::call, word.text, word.at, arguments());
     if (!accept(".")) return word;

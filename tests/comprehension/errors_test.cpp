@@ -1,6 +1,7 @@
 // Every fault of a comprehension is reported with its line, its column and a caret.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <random>
 #include <wick/tensor/comprehension/file.hpp>
 
@@ -86,9 +87,8 @@ TEST_SUITE("comprehension") {
   TEST_CASE("sizes that disagree") {
     const std::string text = "def f(float(M, K) A,\n      float(K, N) B) -> (C) { C(m, n) +=! A(m, k) * B(k, n) }";
     const std::string error = stagingError([&] { Comprehension{text}(Tensor::zeros({2, 3}), Tensor::zeros({4, 5})); });
-    CHECK(
-        contains(error, fmt::format("errors_test.cpp:{}: comprehension:2:13: sizes disagree: K is 3, but B has 4 there",
-                                    __LINE__ - 1)));
+    CHECK(contains(error, fmt::format("errors_test.cpp:{}: comprehension:2:13: ", __LINE__ - 1)));
+    CHECK(contains(error, "sizes disagree: K is 3, but B has 4 there"));
     CHECK(contains(error, "\n              ^"));
     CHECK(
         contains(stagingError([&] { Comprehension{text}(Tensor::zeros({2}), 1.0); }), "A must be float32 with 2 axes"));

@@ -66,7 +66,7 @@ void derivativesOfForms(Expectations& expect) {
       [](const Operands& x) { return sum(unsqueeze(x[0], 1) * tanh(unsqueeze(x[0], 1) * x[1])); }, 3);
   check("def f(double(H) x, double(K) w, int s) -> y { y(h) +=! x(s * h + k) * w(k) }", {{n}, {3}},
         [](const Operands& x) {
-          return flatten(conv1d(reshape(x[0], {1, 1, -1}), reshape(x[1], {1, 1, 3}), {}, {.stride = 2}));
+          return flatten(conv1d(reshape(x[0], {1, 1, -1}), reshape(x[1], {1, 1, 3}), {}, 2));
         },
         2, {arg<int64_t>("stride", 2)});
   check(
@@ -166,7 +166,7 @@ TEST_SUITE("comprehension") {
       check("tbmm", {{2, 3, 4}, {2, 2, 4}},
             [](const Operands& x) { return sum(unsqueeze(x[0], 2) * unsqueeze(x[1], 1), 3); });
       check("gconv", {{1, 2, 2, 4, 5}, {2, 3, 2, 3, 3}, {2, 3}}, [](const Operands& x) {
-        return conv2d(flatten(x[0], 1, 2), flatten(x[1], 0, 1), flatten(x[2]), {.groups = 2});
+        return conv2d(flatten(x[0], 1, 2), flatten(x[1], 0, 1), flatten(x[2]), 1, 0, 1, 2);
       });
       check("mlp3", {{3, 4}, {5, 4}, {5}, {3, 5}, {3}, {2, 3}, {2}}, [](const Operands& x) {
         return relu(linear(relu(linear(relu(linear(x[0], x[1], x[2])), x[3], x[4])), x[5], x[6]));
@@ -181,12 +181,12 @@ TEST_SUITE("comprehension") {
 
   TEST_CASE_WITH_SLOW_CUDA("built-in functions are the C library's, and their derivatives match differences") {
     using std::numbers::pi;
-#define WICK_LIKE_C(call)  \
-  {                        \
-    #call, [](double x) {  \
-      using namespace std; \
-      return call;         \
-    }                      \
+#define WICK_LIKE_C(call)                     \
+  {                                           \
+    #call, [](double x) {                     \
+      using std::ceil, std::fmod, std::round; \
+      return call;                            \
+    }                                         \
   }
     const std::vector<std::pair<std::string, double (*)(double)>> functions{
         WICK_LIKE_C(atan2(x, 1 - x * x)),

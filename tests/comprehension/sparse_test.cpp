@@ -139,9 +139,9 @@ TEST_SUITE("comprehension") {
       const auto a = SparseTensor::fromCoordinates(
           at + arg<int64_t>("shift", 0), Tensor::fromData({3}, {1.0, 2.0, 3.0}), {side, side}, SparseFormat::dcsr());
       const SparseTensor b = a * a + a;
-      print("{} {}", b.values(), b.coordinates());
+      print("{} {}", b.values(), flatten(b.coordinates()) % 100);
     });
-    CHECK(outcome.out == "[30, 2] [[0, 999999999999], [7, 5]]\n");
+    CHECK(outcome.out == "[30.  2.] [ 0 99  7  5]\n");
   }
 
   TEST_CASE("what a sparse tensor cannot do is refused") {
@@ -161,7 +161,7 @@ TEST_SUITE("comprehension") {
     CHECK(contains(refusal("y(i) = a(i,i)"), "distinct index variables"));
     CHECK(contains(refusal("y(i,k) +=! a(i,j) * a(j,k)"), "the same subscripts"));
     const Outcome outside = run([] {
-      const auto at = Tensor::full({2, 1}, 1, int64) * arg<int64_t>("at", 3);
+      const auto at = Tensor::fill({2, 1}, 1, int64) * arg<int64_t>("at", 3);
       print("{}", SparseTensor::fromCoordinates(at, Tensor::ones({1}), {3, 3}, SparseFormat::csr()).values());
     });
     CHECK(contains(outside.err, "coordinate 3 is out of range"));

@@ -18,7 +18,9 @@ namespace {
 constexpr const char* distanceText =
     "def distance(float(M, K) A, float(K, N) B) -> (C) { C(m, n) +=! fabs(A(m, k) - B(k, n)) }\n";
 
-void distanceSnippet() { print("{}", Comprehension(distanceText)(Tensor::rand({8, 24}), Tensor::rand({24, 32}))); }
+void distanceSnippet() {
+  print("{}", Comprehension(distanceText)(Tensor::rand({8, 24}), Tensor::rand({24, 32})).transferToCPU());
+}
 
 /// The kernel of that snippet's comprehension.
 tuning::Subject distanceSubject(const Backend& backend) {
@@ -47,7 +49,8 @@ struct PlantedBackend : BackendCpu {
   void begin(SourceFile& file) const override {
     file.include("<csignal>");
     file.include("<unistd.h>");
-    file.main.line(fmt::format(R"(std::fputs(std::getenv("DEVICE"), std::fopen("{}", "a"));)", log.native()));
+    file.main.line(fmt::format(R"(std::fputs(std::getenv("DEVICE"), std::fopen("{}", "a")), std::fflush(nullptr);)",
+                               log.native()));
   }
 
   void emitKernel(SourceFile& file, const Kernel& kernel) const override {
@@ -126,7 +129,7 @@ TEST_SUITE("comprehension") {
     backend.log = folder / "devices";
     backend.after = [](const std::optional<Schedule>& schedule) {
       constexpr std::array planted{";", ";", "tensor_2[5] *= 1.01F;", "std::raise(SIGSEGV);", "pause();"};
-      return planted.at(schedule.value().unroll);
+      return planted.at(schedule.value_or(Schedule()).unroll);
     };
     const tuning::Subject subject = distanceSubject(backend);
     const Cache cache = Cache::fromEnvironment();
@@ -151,7 +154,7 @@ TEST_SUITE("comprehension") {
     const std::unique_ptr<FILE, int (*)(FILE*)> quiet(std::fopen("/dev/null", "w"), std::fclose);
     backend.after = [](const std::optional<Schedule>& schedule) { return schedule ? "usleep(30000);" : ";"; };
     CHECK(contains(
-        tune(distanceSnippet, backend, options, {.seconds = 1e6, .mostCandidates = 1, .progress = quiet.get()}),
+        tune(distanceSnippet, backend, options, {.seconds = 200, .mostCandidates = 1, .progress = quiet.get()}),
         "as it is"));
     CHECK(!contains(exists(folder / "tuned.json") ? readFile(options.tuning) : "", "C_kernel"));
 
@@ -159,8 +162,8 @@ TEST_SUITE("comprehension") {
       if (exists(folder / "tuned.json") && contains(readFile(options.tuning), "C_kernel")) std::raise(SIGINT);
       return schedule ? ";" : "usleep(30000);";
     };
-    CHECK(contains(tune(distanceSnippet, backend, options, {.seconds = 1e6, .progress = quiet.get()}), " us, from "));
-    CHECK(TuningFile(options.tuning).find(distanceSubject(backend).kernel(), "planted").has_value());
+    CHECK(contains(tune(distanceSnippet, backend, options, {.seconds = 200, .progress = quiet.get()}), " us, from "));
+    CHECK(TuningFile(options.tuning).find(distanceSubject(BackendCpu()).kernel(), "planted").has_value());
   }
 
   TEST_CASE_FIXTURE(TuningFolder, "a GPU's candidates are checked against its plain schedule too") {

@@ -35,7 +35,9 @@ void Expectations::show(const std::vector<Value>& leaves) {
 
 void Expectations::check(const std::string& output, double tolerance) const {
   std::istringstream stream(output);
-  const auto near = [&](double a, double b) { return std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b)); };
+  const auto near = [&](double a, double b) {
+    return std::isinf(b) ? a == b : std::abs(a - b) <= tolerance * std::max(1.0, std::abs(b));
+  };
   for (const Entry& entry : entries_) {
     const std::vector<double> actual = nextNumbers(stream);
     const std::vector<double> expected = entry.printsOracle ? nextNumbers(stream) : entry.expected;
