@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-// A tile's sums are a small array, and each loop over it is unrolled into loops of exactly one vector. That is the form
-// in which GCC and Clang keep such an array in registers, whatever the width of those is.
+// Terms are scalar expressions in loops that the compiler vectorises. Where a tile is a whole number of vectors wide,
+// its running sums are vectors with constant subscripts. GCC would store any other array after every term.
 
 namespace wick::core {
 namespace {
@@ -34,12 +34,10 @@ class HostTiles : public ExprWriter {
     const size_t blocks = openLoops();
     std::vector<std::function<std::string(int64_t)>> results;
     for (const Expr& sum : tiling_.sums) results.push_back(writeSum(*sum));
-    overTile(
-        [&](int64_t point) {
-          for (size_t i = 0; i < results.size(); ++i) remember(*tiling_.sums[i], results[i](point));
-          writeStores();
-        },
-        false);
+    overTile([&](int64_t point) {
+      for (size_t i = 0; i < results.size(); ++i) remember(*tiling_.sums[i], results[i](point));
+      writeStores();
+    });
     for (size_t i = 0; i < blocks; ++i) close();
     if (fits.empty()) return;
     code().close("else");
@@ -116,33 +114,28 @@ class HostTiles : public ExprWriter {
     }
   }
 
-  /// Calls `body` for each unrolled point of the tile, with its number, inside the loop over the lanes.
-  void overTile(const std::function<void(int64_t)>& body, bool inRegisters = true) {
-    size_t blocks = 0;
-    if (schedule_.vector >= 0) {
-      const Axis& lane = tiling_.cuts[schedule_.vector].offset;
-      const int64_t width = lane.extent.constantTerm();
-      if (inRegisters && width % widestVector == 0) {
-        file_.use("runtime/cpu/vector.hpp");
-        const std::string lanes =
-            fmt::format("rt::lanes<{}>", tiling_.sums[0]->dtype.bytes() == 8 ? "double" : "float");
-        const std::string first = localName("first");
-        code().line(fmt::format("#pragma GCC unroll {}", width));
-        openBlock(fmt::format("for (int64_t {0} = 0; {0} < {1}; {0} += {2})", first, width, lanes));
-        const std::string each = localName("lane");
-        code().line("#pragma omp simd");
-        openBlock(fmt::format("for (int64_t {0} = 0; {0} < {1}; ++{0})", each, lanes));
-        define(lane, first + " + " + each);
-        blocks = 2;
-      } else {
-        code().line("#pragma omp simd");
-        open(lane);
-        blocks = 1;
-      }
-    }
+  /// Calls `body` for each unrolled point of the tile, with its number.
+  void overPoints(const std::function<void(int64_t)>& body) {
     int64_t point = 0;
     unroll(unrolled_, [&] { body(point++); });
-    while (blocks-- > 0) close();
+  }
+
+  /// The same inside the loop over the lanes.
+  void overTile(const std::function<void(int64_t)>& body) {
+    if (schedule_.vector < 0) return overPoints(body);
+    code().line("#pragma omp simd");
+    open(tiling_.cuts[schedule_.vector].offset);
+    overPoints(body);
+    close();
+  }
+
+  /// Calls `body` with the name of a constant that counts the vectors of a row of the tile.
+  void overVectors(std::string_view type, const std::function<void(const std::string&)>& body) {
+    const std::string vector = localName("v");
+    openBlock(fmt::format("rt::forEachVector<{}, {}>([&](auto {})", type, schedule_.tile[schedule_.vector], vector));
+    body(vector);
+    close();
+    code().endLambda();
   }
 
   std::string slot(const std::string& array, int64_t point) {
@@ -160,24 +153,67 @@ class HostTiles : public ExprWriter {
     return name;
   }
 
-  /// Gives the expression for each point's result.
-  std::function<std::string(int64_t)> writeSum(const ExprNode& sum) {
-    const std::string sums = declareSums(sum, sum.combine == Combine::add ? "sums" : "extremes");
+  /// Calls `add` for each term, and `carry` often enough to keep a long sum accurate.
+  void overTerms(const ExprNode& sum, const std::function<void()>& add, const std::function<void()>& carry) {
     const bool inParts = accumulatorType(sum) != sum.dtype;
-    const std::string totals = inParts ? declareSums(sum, "totals") : "", count = inParts ? localName("terms") : "";
+    const std::string count = inParts ? localName("count") : "";
     if (inParts) code().line(fmt::format("int64_t {} = 0;", count));
     overAxes(sum, [&] {
       hoistQuotients(sum.args, false);
-      overTile([&](int64_t point) { combine(sum.combine, sum.dtype, slot(sums, point), value(sum.args[0])); });
+      add();
       if (!inParts) return;
       openBlock(fmt::format("if (++{} % {} == 0)", count, termsInPart));
-      overTile([&](int64_t point) {
-        code().line(fmt::format("{0} += {1}, {1} = 0;", slot(totals, point), slot(sums, point)));
-      });
+      carry();
       close();
     });
+  }
+
+  void sumInVectors(const ExprNode& sum, const std::string& sums) {
+    file_.use("runtime/cpu/vector.hpp");
+    const std::string_view type = sum.dtype.cType();
+    const auto points = static_cast<int64_t>(estimate(unrolled_));
+    const std::string running = localName("running"), lanes = fmt::format("rt::lanes<{}>", type);
+    code().line(fmt::format("rt::Vector<{}> {}[{}][{} / {}] = {{}};", type, running, points,
+                            schedule_.tile[schedule_.vector], lanes));
+    const auto addVector = [&](const std::string& v) {
+      const std::string terms = localName("terms"), lane = localName("lane");
+      code().line(fmt::format("alignas(64) {} {}[{}][{}];", type, terms, points, lanes));
+      code().line("#pragma omp simd");
+      openBlock(fmt::format("for (int64_t {0} = 0; {0} < {1}; ++{0})", lane, lanes));
+      const Axis& offset = tiling_.cuts[schedule_.vector].offset;
+      if (FreeAxes()(*sum.args[0]).contains(offset.id)) define(offset, fmt::format("{} * {} + {}", v, lanes, lane));
+      overPoints([&](int64_t p) { code().line(fmt::format("{}[{}][{}] = {};", terms, p, lane, value(sum.args[0]))); });
+      close();
+      for (int64_t p = 0; p < points; ++p)
+        code().line(fmt::format("{0}[{1}][{2}] += rt::loadVector({3}[{1}]);", running, p, v, terms));
+    };
+    const auto carryVector = [&](const std::string& v) {
+      for (int64_t p = 0; p < points; ++p)
+        code().line(fmt::format("rt::drain({0}[{1}][{2}], {3}[{1}] + {2} * {4});", running, p, v, sums, lanes));
+    };
+    overTerms(
+        sum, [&] { overVectors(type, addVector); }, [&] { overVectors(type, carryVector); });
+    overVectors(type, carryVector);
+  }
+
+  /// Gives the expression for each point's result.
+  std::function<std::string(int64_t)> writeSum(const ExprNode& sum) {
+    const std::string sums = declareSums(sum, sum.combine == Combine::add ? "sums" : "extremes");
+    std::string totals;
+    if (sum.combine == Combine::add && (sum.dtype == float32 || sum.dtype == float64) && schedule_.vector >= 0 &&
+        schedule_.tile[schedule_.vector] % widestVector == 0) {
+      sumInVectors(sum, sums);
+    } else {
+      if (accumulatorType(sum) != sum.dtype) totals = declareSums(sum, "totals");
+      const auto add = [&](int64_t p) { combine(sum.combine, sum.dtype, slot(sums, p), value(sum.args[0])); };
+      const auto carry = [&](int64_t p) {
+        code().line(fmt::format("{0} += {1}, {1} = 0;", slot(totals, p), slot(sums, p)));
+      };
+      overTerms(
+          sum, [&] { overTile(add); }, [&] { overTile(carry); });
+    }
     return [=, this](int64_t point) {
-      return inParts ? fmt::format("({} + {})", slot(totals, point), slot(sums, point)) : slot(sums, point);
+      return totals.empty() ? slot(sums, point) : fmt::format("({} + {})", slot(totals, point), slot(sums, point));
     };
   }
 

@@ -44,6 +44,20 @@ template <class T>
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+/// Adds a vector to the elements at an address, and clears it.
+template <class T>
+[[gnu::always_inline]] inline void drain(Vector<T>& sum, T* into) {
+  storeVector(into, loadVector(into) + std::exchange(sum, Vector<T>{}));
+}
+
+/// Calls `body` for each vector of a row of `Width` elements, with its number as a constant.
+template <class T, int64_t Width, class Body>
+[[gnu::always_inline, gnu::flatten]] inline void forEachVector(const Body& body) {
+  [&]<int64_t... Number>(std::integer_sequence<int64_t, Number...>) {
+    (body(std::integral_constant<int64_t, Number>()), ...);
+  }(std::make_integer_sequence<int64_t, Width / lanes<T>>());
+}
+
 /// Returns its argument. When registers are short, GCC would otherwise load the value again for every use.
 template <class V>
 [[gnu::always_inline]] inline V inRegister(V value) {
