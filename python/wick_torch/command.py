@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,3 +101,5 @@ def run(action: str, text: str, form: Form, folder: Path, options: Sequence[str]
     done = subprocess.run(words, cwd=folder, stderr=errors, encoding="utf-8", errors="replace", check=False)
     if done.returncode != 0:
         raise Error((done.stderr or f"wick {action} failed").rstrip())
+    if done.stderr:
+        warnings.warn(done.stderr.rstrip(), stacklevel=1)

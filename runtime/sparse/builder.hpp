@@ -22,7 +22,7 @@ class SparseBuilder : public SparseLevels {
   }
 
   /// The position of each entry of the list in the last level.
-  void readSlots(Shape /*shape*/, int64_t* into) { take(slots_, into); }
+  void readSlots(Shape /*shape*/, int64_t* into) const { std::copy(slots_.begin(), slots_.end(), into); }
 
  private:
   /// Entries are dealt out by their first coordinate, unless counting those would cost more than sorting.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -13,37 +14,71 @@
 // one has the positions from starts[p] up to starts[p + 1], and lists their coordinates in rising order.
 namespace wick::rt {
 
+/// A list that keeps its memory, so that a step which is repeated allocates nothing.
+class PositionList {
+ public:
+  /// Empties it, with room for so many.
+  void restart(int64_t most = 0) {
+    size = 0;
+    makeRoom(most);
+  }
+
+  void makeRoom(int64_t more) {
+    if (size + more <= room_) return;
+    room_ = std::max(2 * room_, size + more);
+    std::unique_ptr<int64_t[]> larger(new int64_t[room_]);  // NOLINT(*-avoid-c-arrays): a vector would zero it
+    std::copy_n(data(), size, larger.get());
+    elements_ = std::move(larger);
+  }
+
+  void push(int64_t element) { makeRoom(1), data()[size++] = element; }
+  /// Lengthens it to at least `count` with copies of an element.
+  void fillTo(int64_t count, int64_t element) {
+    for (makeRoom(count - size); size < count;) data()[size++] = element;
+  }
+
+  [[nodiscard]] int64_t* data() const { return elements_.get(); }
+  void copyTo(int64_t* into) const { std::copy_n(data(), size, into); }
+
+  int64_t size = 0;
+
+ private:
+  std::unique_ptr<int64_t[]> elements_;  // NOLINT(*-avoid-c-arrays)
+  int64_t room_ = 0;
+};
+
 /// The arrays of a tree that is being built, and the methods through which a program takes them.
 class SparseLevels {
  public:
   using Shape = std::initializer_list<int64_t>;
 
-  /// Describes the next level. The first one starts afresh.
+  /// Describes a level, and empties it.
   void addLevel(int64_t level, int64_t extent, bool compressed) {
-    levels_.resize(level);
-    levels_.push_back({extent, compressed});
+    levels_.resize(std::max<size_t>(levels_.size(), level + 1));
+    Level& own = levels_[level];
+    own.extent = extent, own.compressed = compressed;
+    own.starts.restart(), own.coordinates.restart();
   }
 
   /// How many positions a level has.
   [[nodiscard]] int64_t count(int64_t level) const { return levels_[level].count; }
-  void readStarts(int64_t level, Shape /*shape*/, int64_t* into) { take(levels_[level].starts, into); }
-  void readCoordinates(int64_t level, Shape /*shape*/, int64_t* into) { take(levels_[level].coordinates, into); }
+  void readStarts(int64_t level, Shape /*shape*/, int64_t* into) const { levels_[level].starts.copyTo(into); }
+  void readCoordinates(int64_t level, Shape /*shape*/, int64_t* into) const { levels_[level].coordinates.copyTo(into); }
 
  protected:
   struct Level {
-    int64_t extent;
-    bool compressed;
-    std::vector<int64_t> starts{0}, coordinates{};
-    int64_t count = 0;
+    int64_t extent = 0, count = 0;
+    bool compressed = false;
+    PositionList starts, coordinates;
   };
 
   /// Gives the position of a coordinate under a parent. Calls must come in order, and may repeat.
   static int64_t append(Level& level, int64_t parent, int64_t coordinate) {
     if (!level.compressed) return denseCount(parent, level.extent) + coordinate;
-    const auto size = static_cast<int64_t>(level.coordinates.size());
-    if (parent >= static_cast<int64_t>(level.starts.size())) level.starts.resize(parent + 1, size);
-    if (size > level.starts[parent] && level.coordinates.back() == coordinate) return size - 1;
-    level.coordinates.push_back(coordinate);
+    const int64_t size = level.coordinates.size;
+    level.starts.fillTo(parent + 1, size);
+    if (size > level.starts.data()[parent] && level.coordinates.data()[size - 1] == coordinate) return size - 1;
+    level.coordinates.push(coordinate);
     return size;
   }
 
@@ -51,16 +86,10 @@ class SparseLevels {
   void finish() {
     int64_t parents = 1;
     for (Level& level : levels_) {
-      level.count =
-          level.compressed ? static_cast<int64_t>(level.coordinates.size()) : denseCount(parents, level.extent);
-      if (level.compressed) level.starts.resize(parents + 1, level.count);
+      level.count = level.compressed ? level.coordinates.size : denseCount(parents, level.extent);
+      if (level.compressed) level.starts.fillTo(parents + 1, level.count);
       parents = level.count;
     }
-  }
-
-  static void take(std::vector<int64_t>& from, int64_t* into) {
-    std::copy(from.begin(), from.end(), into);
-    from = std::vector<int64_t>();
   }
 
   std::vector<Level> levels_;

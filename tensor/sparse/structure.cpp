@@ -244,12 +244,21 @@ SparseTensor matmul(const SparseTensor& a, const SparseTensor& b, Here here) {
   const LevelsObject multiplier(multiplierClass, {a.shape()[0], b.shape()[1]}, left.format());
   const Dim count = multiplier.size(sparseMultiplyOp, {x.starts, x.coordinates, y.starts, y.coordinates}, "pairs");
   const auto pattern = multiplier.takePattern();
-  const auto list = [&](int64_t which) { return multiplier.takeList(sparsePairsOp, {valueOf(which)}, count); };
-  OverLists pairs(count);
-  const tc::TermId product =
-      pairs.compute({pairs.load(left.values(), pairs.at(list(0))), pairs.load(right.values(), pairs.at(list(1)))},
-                    [](const tc::Scalars& each) { return each[0] * each[1]; });
-  return SparsePattern::tensor(pattern, pairs.addedInto(list(2), pattern->count(), product));
+  const Rep<Tensor> starts = multiplier.takeList(sparsePairsOp, {valueOf(0)}, x.count + 1);
+
+  // A point for each left entry, and each of its pairs.
+  tc::Statement pairs;
+  pairs.axes = {Axis::fresh(x.count), Axis::fresh(count)};
+  const auto listed = [&](int64_t list) -> tc::Places {
+    return {{0, pairs.load(multiplier.takeList(sparsePairsOp, {valueOf(list)}, count), {{pairs.axes[1].index()}})}};
+  };
+  const tc::Places first{{pairs.axes[0].index()}}, second = listed(1);
+  pairs.spans = {{pairs.axes[1].id, pairs.load(starts, first), pairs.load(starts, {{first[0].index + 1}})}};
+  pairs.target = listed(2);
+  pairs.combine = Combine::add;
+  pairs.value = pairs.compute({pairs.load(left.values(), first), pairs.load(right.values(), second)},
+                              [](const tc::Scalars& each) { return each[0] * each[1]; });
+  return SparsePattern::tensor(pattern, stageStatement(pairs, {pattern->count()}, {}, Placement::host));
 }
 
 }  // namespace wick::core

@@ -27,7 +27,7 @@ tuning::Subject distanceSubject(const Backend& backend) {
   std::optional<tuning::Subject> found;
   generateScheduled(distanceSnippet, backend, {},
                     [&](const Kernel& kernel, const Program& program, std::span<const NodeId> nodes) {
-                      if (kernel.name == "C_kernel") found = tuning::Subject::of(kernel, program, nodes);
+                      if (kernel.name.ends_with("C_kernel")) found = tuning::Subject::of(kernel, program, nodes);
                       return std::nullopt;
                     });
   return found.value();
@@ -55,7 +55,7 @@ struct PlantedBackend : BackendCpu {
 
   void emitKernel(SourceFile& file, const Kernel& kernel) const override {
     BackendCpu::emitKernel(file, kernel);
-    if (kernel.name == "C_kernel") file.main.line(after(kernel.schedule));
+    if (kernel.name.ends_with("C_kernel")) file.main.line(after(kernel.schedule));
   }
 };
 

@@ -49,14 +49,16 @@ class Package(unittest.TestCase):
             with self.assertRaisesRegex(wick_torch.Error, "out of range"):
                 op(table.T, picks + 1)
 
-    def test_tuning_writes_its_file_and_keeps_the_result(self):
+    def test_tuning_keeps_the_result_and_builds_read_its_file(self):
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "tuned.json")
             op = wick_torch.define("def f(float(M,K) a) -> d { d(i,j) +=! fabs(a(i,k) - a(j,k)) }", tuning=file)
-            a = torch.randn(64, 32)
-            op.tune(a, seconds=3)
-            self.assertIn("version", file.read_text())
-            torch.testing.assert_close(op(a), torch.cdist(a, a, p=1))
+            a = torch.randn(64, 32, requires_grad=True)
+            op.tune(a, seconds=5, backward=True)
+            torch.testing.assert_close(*(torch.autograd.grad(d.sum(), a) for d in (op(a), torch.cdist(a, a, p=1))))
+            file.write_text("{")
+            with self.assertWarnsRegex(UserWarning, "tuned.json: warning: this tuning file is ignored"):
+                torch.testing.assert_close(op(a[:9]), torch.cdist(a[:9], a[:9], p=1))
 
     def test_faults_are_named(self):
         op = wick_torch.define("def f(float(N) x, float(N) y) -> z { z(i) = x(i) * y(i) }")

@@ -3,6 +3,7 @@
 #include <wick/tensor/comprehension/indices.hpp>
 #include <wick/tensor/comprehension/statement/statement.hpp>
 #include <wick/tensor/elementwise/math.hpp>
+#include <wick/tensor/primitives.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -111,6 +112,13 @@ TermId Statement::index(const Dim& index) {
 TermId Statement::load(const Rep<Tensor>& tensor, Places at) {
   if (const auto literal = literalOf(Trace::current().graph(), tensor.read()))
     return constant(*literal, tensor.dtype());
+  // Lowering sees through a transpose only where no subscript comes from data.
+  const Node* permuted = Trace::current().graph().definedBy(tensor.read(), prim::permute);
+  if (permuted != nullptr && std::ranges::any_of(at, [](const Place& place) { return place.data.has_value(); })) {
+    Places before(at.size());
+    for (size_t d = 0; d < at.size(); ++d) before[permuted->attributes.get<Integers>("order")[d]] = at[d];
+    return load(Rep<Tensor>::wrap(permuted->inputs[0]), std::move(before));
+  }
   return add({.kind = Term::Kind::load, .dtype = tensor.dtype(), .tensor = tensor.read(), .at = std::move(at)});
 }
 
