@@ -178,7 +178,8 @@ std::map<std::string, Builtin> allBuiltins() {
 
 const Builtin* builtinNamed(const std::string& name) {
   static const std::map<std::string, Builtin> all = allBuiltins();
-  const auto found = all.find(name);
+  auto found = all.find(name);
+  if (found == all.end() && name.ends_with('f')) found = all.find(name.substr(0, name.size() - 1));  // as in fmaxf
   return found == all.end() ? nullptr : &found->second;
 }
 

@@ -124,6 +124,7 @@ void closedForms(Expectations& expect) {
   const Rep<Tensor> x = doubles({5}, {1, 2, 3, 4, 5}), pair = doubles({2}, {10, 20}),
                     at = integers({5}, {2, 0, 2, 7, -1});
   check("def f(double(N) x) -> y { y(i) = x(2 * i) + x(2 * i + 1) }", {x}, {3, 7});
+  check("def f(double(N) x) -> y { y(i) = fmaxf(x(i), 3.5f) }", {x}, {3.5, 3.5, 3.5, 4, 5});
   check("def f(double(N) x) -> y { y(i) = x(6 - i) }", {x}, {0, 0, 5, 4, 3, 2, 1});
   check("def f(double(N) x) -> y { y(i) = x(i) + x(i - 2) }", {x}, {0, 0, 4, 6, 8});
   check("def f(double(N) x) -> y { y(i) +=! x(i + k) where k in -1:2, i in 1:4 }", {x}, {0, 6, 9, 12});
