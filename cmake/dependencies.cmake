@@ -1,5 +1,7 @@
 # What the library and the command need. The tests find their own, and CUDA is looked for only when a program is compiled.
 
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
+
 # Defines TARGET for a library that distributions ship without a CMake package.
 function(wick_find_plain target name header package)
   find_path(WICK_${name}_INCLUDE_DIR ${header})

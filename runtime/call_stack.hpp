@@ -44,8 +44,8 @@ class CallStack {
     if (words_.size() == 0) bytesBefore_ = bytesElsewhere;
     push(resumeAt);
     if ((words_.size() * 8 + bytesElsewhere - bytesBefore_) >> 20 >= limitMiB_) {
-      fail(std::string(where) + ": the recursion's frames have reached the limit of " + std::to_string(limitMiB_) +
-           " MiB; if it does end, raise WICK_STACK_MB");
+      fail(std::string(where).append(": the recursion's frames have reached the limit of ") +
+           std::to_string(limitMiB_) + " MiB; if it does end, raise WICK_STACK_MB");
     }
   }
 

@@ -9,7 +9,7 @@ namespace wick::rt {
 
 /// Stops the program, for a value from data that lies outside [low, end). `what` names it, and the line that used it.
 [[noreturn, gnu::cold]] inline void failOutOfRange(const char* what, int64_t value, int64_t low, int64_t end) {
-  fail(std::string(what) + " " + std::to_string(value) + " is out of range: " +
+  fail(std::string(what).append(" ") + std::to_string(value) + " is out of range: " +
        (low < end ? "expected " + std::to_string(low) + " to " + std::to_string(end - 1) : "the axis is empty"));
 }
 
@@ -22,7 +22,8 @@ inline int64_t checkedIndex(int64_t index, int64_t low, int64_t extent, const ch
 /// Checks that an integer divisor is not 0. `where` is the line of the division.
 template <class T>
 T checkedDivisor(T divisor, const char* where) {
-  if (divisor == 0) fail(std::string(where) + ": integer division by zero");
+  // With + in place of `append`, GCC 12 warns of an overflow that cannot happen once it knows a long `where`.
+  if (divisor == 0) fail(std::string(where).append(": integer division by zero"));
   return divisor;
 }
 

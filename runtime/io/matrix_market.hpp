@@ -110,7 +110,7 @@ class MatrixMarketReader {
     if (error != std::errc() || end != text.data() + text.size())
       input.refuse(words_[word].place, std::string("expected ") + what + ", and not " + words_[word].text);
     if (std::is_integral_v<T> && (value < low || value > high))
-      input.refuse(words_[word].place, std::string(what) + " must be from " + std::to_string(low) + " to " +
+      input.refuse(words_[word].place, std::string(what).append(" must be from ") + std::to_string(low) + " to " +
                                            std::to_string(high) + ", and not " + text);
     return value;
   }

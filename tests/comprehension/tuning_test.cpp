@@ -19,7 +19,10 @@ constexpr const char* distanceText =
     "def distance(float(M, K) A, float(K, N) B) -> (C) { C(m, n) +=! fabs(A(m, k) - B(k, n)) }\n";
 
 void distanceSnippet() {
-  print("{}", Comprehension(distanceText)(Tensor::rand({8, 24}), Tensor::rand({24, 32})).transferToCPU());
+  const auto drawn = [](const Shape& shape) {
+    return Tensor::rand(shape).transferToCPU().transferToGPU();
+  };  // not fused
+  print("{}", Comprehension(distanceText)(drawn({8, 24}), drawn({24, 32})).transferToCPU());
 }
 
 /// The kernel of that snippet's comprehension.
@@ -27,7 +30,7 @@ tuning::Subject distanceSubject(const Backend& backend) {
   std::optional<tuning::Subject> found;
   generateScheduled(distanceSnippet, backend, {},
                     [&](const Kernel& kernel, const Program& program, std::span<const NodeId> nodes) {
-                      if (kernel.name.ends_with("C_kernel")) found = tuning::Subject::of(kernel, program, nodes);
+                      if (kernel.name == "C_kernel") found = tuning::Subject::of(kernel, program, nodes);
                       return std::nullopt;
                     });
   return found.value();
@@ -55,7 +58,7 @@ struct PlantedBackend : BackendCpu {
 
   void emitKernel(SourceFile& file, const Kernel& kernel) const override {
     BackendCpu::emitKernel(file, kernel);
-    if (kernel.name.ends_with("C_kernel")) file.main.line(after(kernel.schedule));
+    if (kernel.name == "C_kernel") file.main.line(after(kernel.schedule));
   }
 };
 

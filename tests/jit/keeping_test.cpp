@@ -128,6 +128,7 @@ TEST_CASE_FIXTURE(OwnCache, "a missing compiler and an unusable cache are named"
 
 TEST_CASE("OpenMP's threads outlive the code that started them") {
   const Floats ones(1 << 20, 1);
-  for (int load = 0; load < 3; ++load) CHECK(jit(total)(ones).item<float>() == 1 << 21);
+  const auto byRows = [](const Rep<Tensor>& x) { return sum(max(reshape(x, {1024, 1024}), 1)); };
+  for (int load = 0; load < 3; ++load) CHECK(jit(byRows)(ones).item<float>() == 1024);
   CHECK(contains(readFile("/proc/self/maps"), "omp.so"));
 }
