@@ -162,9 +162,12 @@ def main() -> None:
     options = calls.parsed(parser, CASES)
     if options.contest:
         return contest(options.cases[0], options.contest, options.seconds)
-    print("| Kernel | PyTorch, us | Untuned | Tuned | PyTorch / untuned | PyTorch / tuned | Error |\n" + "|---" * 7 + "|")
+    print(
+        "| Kernel | PyTorch, us | Untuned | Tuned | PyTorch / untuned | PyTorch / tuned | Error |\n" + "|---" * 7 + "|"
+    )
     untuned, tuned = zip(*(compare(options, name) for name in options.cases), strict=True)
-    print(f"| Geometric mean | | | | {statistics.geometric_mean(untuned):.2f} | {statistics.geometric_mean(tuned):.2f} | |")
+    means = (f"{statistics.geometric_mean(each):.2f}" for each in (untuned, tuned))
+    print(f"| Geometric mean | | | | {' | '.join(means)} | |")
 
 
 if __name__ == "__main__":

@@ -89,7 +89,9 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|")
     for name in options.cases:
         model = model_file(name, options.folder)
-        machine.run([options.wick, "build", model, "--library", "--prefix=model", "-o", options.folder / f"lib{name}.so"])
+        machine.run(
+            [options.wick, "build", model, "--library", "--prefix=model", "-o", options.folder / f"lib{name}.so"]
+        )
         for size in SIZES[name]:
             for threads in sorted({1, len(machine.cores())}):
                 print(compare(options, name, model, size, threads), flush=True)

@@ -2,8 +2,8 @@
 
     python benchmarks/sparse.py [--side N] [--entries N] [CASE ...]
 
-It needs both. The entries lie at random places, and dense operands have 32 columns. Each side is called from Python in a
-process of its own, works out the entries of a sparse result on every call, and is taken at its best thread count.
+It needs both. The entries lie at random places, and dense operands have 32 columns. Each side is called from Python in
+a process of its own, works out the entries of a sparse result on every call, and has its best thread count.
 """
 
 import argparse
@@ -43,7 +43,9 @@ class Problem:
 
         def matrix(values: Any, rows: Any, columns: Any, width: int = self.side) -> Any:
             m = sparse.csr_matrix((values, (rows, columns)), (self.side, width))
-            return m if who == "scipy" else torch.sparse_csr_tensor(*map(as_peer, (m.indptr, m.indices, m.data)), m.shape)
+            return (
+                m if who == "scipy" else torch.sparse_csr_tensor(*map(as_peer, (m.indptr, m.indices, m.data)), m.shape)
+            )
 
         x, y, j, k = map(as_peer, (rest[0], rest[-1], *self.a[-2:]))
         if self.name == "mttkrp":

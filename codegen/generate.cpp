@@ -85,12 +85,12 @@ Source generateScheduled(const Snippet& snippet, const Backend& backend, const O
                          const ScheduleChooser& choose) {
   if (options.library) checkLibraryOptions(options);
   Graph graph = optimised(snippet, backend.hasDeviceMemory(), options);
-  if (const std::vector<NodeId> entries = entriesOf(graph); entries.empty() && options.library) {
+  const std::vector<NodeId> entries = entriesOf(graph);
+  if (entries.empty() && options.library)
     throw Error({}, "a library needs a function to offer, and this is a whole program", "declare one with entryPoint");
-  } else if (!entries.empty() && !options.library) {
+  if (!entries.empty() && !options.library)
     throw Error(graph[entries[0]].origin.line, "entryPoint: only a library has entry points",
                 "use wick emit or wick build, with --library");
-  }
   auto [program, plan, fold] = planned(std::move(graph), backend, options);
   const LibraryOptions library = options.library.value_or(LibraryOptions());
   const std::string embedded = library.embedWeights ? weightsToEmbed(program.graph, library.weightsFile) : "";

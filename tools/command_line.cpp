@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cmath>
@@ -246,13 +248,13 @@ void checkBuckets(const std::string& text) {
 void checkFilePairs(const std::string& option, const std::vector<std::string>& pairs) {
   for (const std::string& pair : pairs)
     if (const size_t equals = pair.find('='); equals == 0 || equals == std::string::npos || equals + 1 == pair.size())
-      refuse(option + " takes NAME=FILE, not '" + pair + "'");
+      refuse(fmt::format("{} takes NAME=FILE, not '{}'", option, pair));
 }
 
 void checkSizePairs(const std::string& option, const std::vector<std::string>& pairs) {
   for (const std::string& pair : pairs)
     if (pair.find('=') == std::string::npos || !isBound(splitAtEquals(pair).second))
-      refuse(option + " takes a size's name and a number, as in batch=8, not '" + pair + "'");
+      refuse(fmt::format("{} takes a size's name and a number, as in batch=8, not '{}'", option, pair));
 }
 
 void checkVerificationAndTiming(const Invocation& invocation) {

@@ -32,6 +32,7 @@ EntryCall::EntryCall(const Invocation& invocation, const Reply& library, const C
 
 std::map<size_t, Array> EntryCall::readInputs(const std::vector<std::string>& pairs) const {
   std::vector<std::string> names;
+  names.reserve(signature_.inputs.size());
   for (const Input& input : signature_.inputs) names.push_back(quote(input.name));
   std::map<size_t, Array> arrays;
   for (const std::string& pair : pairs) {

@@ -52,6 +52,7 @@ class DeviceTiles : public ExprWriter {
   void placeTile(const std::string& block) {
     Dim blocks = 1;
     int64_t threads = 1;
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (auto axis = schedule_.order.rbegin(); axis != schedule_.order.rend(); ++axis) {
       const Tiling::Cut& cut = tiling_.cuts[*axis];
       const Dim along = Dim::ceilDiv(cut.extent, cut.size());

@@ -14,8 +14,8 @@ import numpy as np
 
 from . import machine
 
-sys.path.append(str(machine.ROOT))
-from examples.library.binding import Input, Output
+sys.path.append(str(machine.ROOT / "examples/library"))
+from binding import Input, Output
 
 DTYPES = ("float32", "float64", "int32", "int64", "uint8", "bool")
 

@@ -229,6 +229,7 @@ std::set<uint32_t> independentAxes(const Nest& nest) {
   for (const Subscript& subscript : nest.stores[0].target.subscripts)
     if (!subscript.data && isInjective(subscript.index, nest.axes)) axes.merge(axesOf(subscript.index));
   // The spans of different parents do not overlap. A span's own loop cannot be shared, since its bounds vary.
+  // NOLINTNEXTLINE(modernize-loop-convert)
   for (auto span = nest.guards.rbegin(); span != nest.guards.rend(); ++span)
     if (span->begin && axes.erase(span->index.asAtom()->id) > 0) axes.merge(std::set(FreeAxes()(*span->begin)));
   return axes;

@@ -33,6 +33,7 @@ class HostTiles : public ExprWriter {
     if (!fits.empty()) code().open(fmt::format("if ({})", fits));
     const size_t blocks = openLoops();
     std::vector<std::function<std::string(int64_t)>> results;
+    results.reserve(tiling_.sums.size());
     for (const Expr& sum : tiling_.sums) results.push_back(writeSum(*sum));
     overTile([&](int64_t point) {
       for (size_t i = 0; i < results.size(); ++i) remember(*tiling_.sums[i], results[i](point));

@@ -72,9 +72,10 @@ std::string Freedom::faultOf(const Schedule& schedule) const {
   for (const int64_t axis : axes) {
     const int64_t tile = schedule.tile[axis], block = schedule.block[axis];
     const int64_t extent = kernel_.nests.back().axes[axis].extent.bounds().high;
-    if (tile < 1 || tile > longestTile(axis) || (sums *= tile) > mostSums || block < 1 || block > 4096 ||
+    if (tile < 1 || tile > longestTile(axis) || sums * tile > mostSums || block < 1 || block > 4096 ||
         tile * block > extent)
       return "a tile or a block is empty or too large";
+    sums *= tile;
   }
   if (sums / (schedule.vector >= 0 && schedule.vector < std::ssize(axes) ? schedule.tile[schedule.vector] : 1) >
       mostUnrolledPoints * (onDevice ? 2 : 1))

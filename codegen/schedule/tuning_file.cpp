@@ -193,6 +193,7 @@ void TuningFile::store(const std::filesystem::path& path, const Entry& entry) {
   file.entries_[{entry.signature, entry.hardware}] = entry;
   // One line for each entry, in a fixed order, so that two people's changes merge.
   std::vector<std::string> lines;
+  lines.reserve(file.entries_.size());
   for (const auto& [key, each] : file.entries_)
     lines.push_back(jsonOfEntry(each).dump(-1, ' ', false, Json::error_handler_t::replace));
   writeFile(path, fmt::format("{{\"format\": \"{}\", \"version\": {}, \"kernels\": [\n{}\n]}}\n", tuningFormat, version,

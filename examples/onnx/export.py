@@ -1,8 +1,8 @@
 """Downloads the models of these examples from Hugging Face, and exports them with PyTorch.
 
-    pip install torch onnx onnxscript timm transformers
-    python examples/onnx/export.py resnet18 DIR
-    python examples/onnx/export.py distilgpt2 DIR --prompt "The meaning of life is"
+pip install torch onnx onnxscript timm transformers
+python examples/onnx/export.py resnet18 DIR
+python examples/onnx/export.py distilgpt2 DIR --prompt "The meaning of life is"
 """
 
 import argparse

@@ -92,7 +92,7 @@ class SparseLevels {
     }
   }
 
-  std::vector<Level> levels_;
+  std::vector<Level> levels_;  // NOLINT(readability-identifier-naming)
 
  private:
   static int64_t denseCount(int64_t parents, int64_t extent) {

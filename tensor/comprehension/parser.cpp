@@ -168,8 +168,8 @@ class Parser {
   Expression withValues(const Expression& expression, const NamedValues& named) {
     if (const auto found = named.find(expression.text); found != named.end() && expression.kind == Parsed::name) {
       // Each name may double what the one before it stands for.
-      if ((copied_ += found->second.parts) > 10 * mostParts)
-        source_.fail(expression.at, "the named values expand too far");
+      copied_ += found->second.parts;
+      if (copied_ > 10 * mostParts) source_.fail(expression.at, "the named values expand too far");
       return found->second;
     }
     std::vector<Expression> operands;

@@ -18,9 +18,9 @@ inline constexpr size_t mostSourceBytes = 1 << 20;
 
 /// The text of some definitions, and where it came from.
 struct Source {
-  /// The bytes are UTF-8, or UTF-16 behind a byte-order mark, with any kind of line end. `origin` has a line's number
+  /// The bytes are UTF-8, or UTF-16 behind a byte-order mark, with any kind of line end. `from` has a line's number
   /// if they are a string of a snippet, and none if they are a whole file.
-  Source(std::string_view bytes, Line origin);
+  Source(std::string_view bytes, Line from);
 
   /// "layer.tc:2:14", or for a string "net.cpp:31: comprehension:2:14".
   std::string place(size_t at) const;

@@ -41,10 +41,10 @@ Token firstToken(const Source& source, size_t at, bool afterWord) {
   const std::string_view rest = std::string_view(source.text).substr(at);
   const size_t word = lengthOfRun(rest, 0, isInWord);
   // A word may start with a digit, as `2LUT` does, and the dot of `T.1` starts no number.
-  if (const size_t number = lengthOfNumber(rest); number > 0 && number >= word && !(afterWord && rest[0] == '.'))
+  if (const size_t number = lengthOfNumber(rest); number > 0 && number >= word && (!afterWord || rest[0] != '.'))
     return {Token::Kind::number, rest.substr(0, number), at};
   for (const std::string_view sign : knownSigns)
-    if (rest.starts_with(sign) && !(word > 0 && rest.substr(word).starts_with("==")))
+    if (rest.starts_with(sign) && (word == 0 || !rest.substr(word).starts_with("==")))
       return {Token::Kind::sign, sign, at};
   if (word == 0)
     source.fail(at, "this character is not part of the language",

@@ -137,6 +137,7 @@ void keepOnly(proto::Graph& graph, const std::vector<std::string>& outputs, Line
   for (const std::string& name : outputs)
     graph.outputs.push_back({*needed.insert(valueNamed(graph, name, file)).first});
   std::vector<proto::Node> kept;
+  // NOLINTNEXTLINE(modernize-loop-convert)
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
     if (std::ranges::none_of(node->outputs, [&](const std::string& name) { return needed.contains(name); })) continue;
     for (const auto& use : usesOfNode(*node, file)) needed.insert(use.first);

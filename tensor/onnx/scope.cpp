@@ -17,6 +17,7 @@ std::optional<Datum> followedResult(const Step& step) {
   const Follower::Follow* follow = Follower::find(step.node().type);
   const auto isFollowed = [](const Datum& input) { return input.elements.has_value(); };
   if (follow == nullptr || !std::ranges::all_of(step.inputs(), isFollowed)) return std::nullopt;
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
   const Step trial = step;  // what this asks about does not excuse the converter
   try {
     std::optional<Datum> result = (*follow)(trial);

@@ -40,7 +40,7 @@ struct ResidualBlock {
 };
 
 struct TransformerBlock {
-  nn::LayerNorm norm{Shape{4}};
+  nn::LayerNorm norm{4};
   nn::MultiheadAttention attention{4, 2, {.batchFirst = true}};
   nn::Linear up{4, 8}, down{8, 4};
   WICK_MODULE(TransformerBlock, norm, attention, up, down);

@@ -81,7 +81,9 @@ def export(model: nn.Module, x: Tensor, path: Path, dynamo: bool, sizes: dict[in
         sidecar.unlink()
 
 
-def case(name: str, model: nn.Module, dynamo: bool, sizes: dict[int, str], calls: list[Tensor], weight: str = "") -> None:
+def case(
+    name: str, model: nn.Module, dynamo: bool, sizes: dict[int, str], calls: list[Tensor], weight: str = ""
+) -> None:
     folder = fresh_folder(f"{name}_{'dynamo' if dynamo else 'torchscript'}")
     export(model.eval(), calls[0].detach(), folder / "model.onnx", dynamo, sizes)
     for number, x in enumerate(calls):
@@ -93,7 +95,7 @@ def case(name: str, model: nn.Module, dynamo: bool, sizes: dict[int, str], calls
 
 
 def training_step() -> None:
-    """For the test of `onnx::Model`: a step of SGD on the network without its classifier, whose first layer is frozen."""
+    """For `onnx::Model`: a step of SGD on the network without its classifier, whose first layer is frozen."""
     net, x = Cnn(), torch.randn(3, 2, 4, 4)
     folder = fresh_folder("trainable")
     export(net.eval(), x, folder / "cnn.onnx", False, {0: "batch"}, folds=False)

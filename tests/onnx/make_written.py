@@ -198,13 +198,17 @@ def control() -> None:
             again = Less(top, limit)
           }>
         }""",
-        [[np.ones(1, np.float32), ints(most), np.array(starts)] for most, starts in ((END, True), (3, True), (5, False))],
+        [
+            [np.ones(1, np.float32), ints(most), np.array(starts)]
+            for most, starts in ((END, True), (3, True), (5, False))
+        ],
     )
     case(
         "scan_axes",
         18,
         """g (float[2] start, float[2, T] xs, float[T, 2] ys) => (float[2] last, float[2, T] rows) {
-          last, rows = Scan(start, xs, ys) <num_scan_inputs = 2, scan_input_axes = [1, 0], scan_input_directions = [0, 1],
+          last, rows = Scan(start, xs, ys) <num_scan_inputs = 2, scan_input_axes = [1, 0],
+              scan_input_directions = [0, 1],
               scan_output_axes = [-1], scan_output_directions = [1],
               body = body (float[2] h, float[2] x, float[2] y) => (float[2] next, float[2] row) {
             product = Mul(h, x)

@@ -1,4 +1,4 @@
-"""wick_torch against PyTorch's own ops and finite differences. $WICK names the command. Without PyTorch it is skipped."""
+"""wick_torch against PyTorch's own ops and finite differences. $WICK names the command. It needs PyTorch."""
 
 import importlib.util
 import sys

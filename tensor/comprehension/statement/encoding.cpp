@@ -210,6 +210,7 @@ class Decoder {
     Term term{.kind = Term::Kind::call, .dtype = float32, .function = findPrimitive(expression.text)};
     if (!isScalarFunction(term.function)) source_.fail(expression.at, "this is no elementwise primitive");
     std::vector<DType> dtypes;
+    dtypes.reserve(expression.operands.size());
     for (const Expression& operand : expression.operands)
       dtypes.push_back(statement_[term.operands.emplace_back(earlier(operand))].dtype);
     if (expression.text == "where" && (dtypes.size() != 3 || dtypes[1] != dtypes[2]))
@@ -246,7 +247,7 @@ class Decoder {
 
 Expr withOperands(const Expr& expr, const std::vector<Expr>& operands) {
   if (expr->kind == ExprNode::Kind::load) return operands.at(expr->load.value.index);
-  const auto copy = std::make_shared<ExprNode>(*expr);
+  auto copy = std::make_shared<ExprNode>(*expr);
   for (Expr& argument : copy->args) argument = withOperands(argument, operands);
   return copy;
 }

@@ -40,7 +40,7 @@ Type statementType(const Signature& in, bool updates, bool adds) {
   std::vector<Type> types;
   for (size_t i = 0; i < in.size(); ++i) types.push_back(in[i]);
   const Statement statement = decode(in.attributes(), types);
-  const Type result{statement[statement.value].dtype, updates ? in[0].shape : shapeDefinedBy(statement, in)};
+  Type result{statement[statement.value].dtype, updates ? in[0].shape : shapeDefinedBy(statement, in)};
   if (updates && (in[0].dtype != result.dtype || result.rank() != statement.target.size()))
     in.fail("the target must have the first input's dtype and rank");
   if (updates && adds != (statement.combine == Combine::add)) in.fail("statement_add is for +=, and only for that");

@@ -40,7 +40,7 @@ Outputs convertDropout(const Op& op) {
   const double usualRatio = op.realOr("ratio", 0.5);
   const DType maskType = op.opset() < 10 ? x.dtype() : boolean;
   const bool mayTrain =
-      op.opset() < 7 ? !flag(op, "is_test") : op.has(2) && !(op.isKnown(2) && singleInteger(op, 2) == 0);
+      op.opset() < 7 ? !flag(op, "is_test") : op.has(2) && (!op.isKnown(2) || singleInteger(op, 2) != 0);
   if (!mayTrain) return {x, Tensor::ones(x.shape(), maskType)};
   Rep<Tensor> ratio = op.has(1) ? cast(single(op, 1), x.dtype()) : Tensor::fill({}, usualRatio, x.dtype());
   if (op.has(2)) ratio = where(single(op, 2), ratio, 0);

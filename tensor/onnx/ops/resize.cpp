@@ -75,7 +75,7 @@ Rep<Tensor> sourceCoordinates(std::string_view mapping, const Stretch& s, const 
   const Rep<double> from = realOf(s.from);
   const Rep<double> size = realOf(inputSize);
   if (mapping == "asymmetric") return i * from / to;
-  const Rep<Tensor> centres = (i + 0.5) * from / to;
+  Rep<Tensor> centres = (i + 0.5) * from / to;
   if (mapping == "tf_half_pixel_for_nn") return centres;
   if (mapping == "half_pixel") return centres - 0.5;
   const Rep<double> length = realOf(s.length);

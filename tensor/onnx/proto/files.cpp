@@ -50,7 +50,8 @@ class SidecarReader {
       throw Error(fmt::format("{} is truncated: it has {} bytes, and a tensor needs {} from offset {}", subject,
                               file.size(), part.length, part.offset));
     // Otherwise a small model could fill the memory with copies of one file.
-    if ((taken_[path] += part.length) > file.size()) throw Error("tensors overlap in " + subject);
+    taken_[path] += part.length;
+    if (taken_[path] > file.size()) throw Error("tensors overlap in " + subject);
     return bytes = std::make_shared<const std::string>(bytesAt(file, part.offset, part.length));
   }
 

@@ -72,8 +72,8 @@ std::string difference(const fs::path& file, const proto::Tensor& expected, Comp
     const bool close =
         std::isfinite(wanted) && std::abs(got - wanted) <= absoluteTolerance + relativeTolerance * std::abs(wanted);
     if (dtype.isFloating() && (close || (std::isnan(got) && std::isnan(wanted)))) continue;
-    if (!dtype.isFloating() || !(std::abs(got) < std::abs(wanted) && std::abs(wanted) < noiseOf(expected)))
-      return fmt::format("has {} at {}, not {}", got, i, wanted);
+    const bool isNoise = std::abs(got) < std::abs(wanted) && std::abs(wanted) < noiseOf(expected);
+    if (!dtype.isFloating() || !isNoise) return fmt::format("has {} at {}, not {}", got, i, wanted);
     comparison.metNoise = true;
   }
   return {};
