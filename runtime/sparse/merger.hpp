@@ -18,15 +18,29 @@ class SparseMerger : public SparseLevels {
     absent_ = {leftCount, rightCount};
     // One more, since a pair that is left out is written first.
     const int64_t most = 1 + (unites ? leftCount + rightCount : std::min(leftCount, rightCount));
-    for (PositionList* list : {sources_.data(), &sources_[1], &levels_.back().coordinates}) list->restart(most);
+    levels_.back().coordinates.restart(most);
+    for (PositionList& list : sources_) list.restart(unites ? 0 : most);
+    sides_.resize(unites ? most : 0);
+    entries_ = 0;
     walk(0, 0, 0, 0, all.data());
     finish();
   }
 
   /// For each entry, its position in one of the two trees. Where that has none, it is the count of its entries.
-  void readSources(int64_t side, Shape /*shape*/, int64_t* into) const { sources_[side].copyTo(into); }
+  void readSources(int64_t side, Shape /*shape*/, int64_t* into) const {
+    if (!unites_) return (void)std::copy_n(sources_[side].data(), entries_, into);
+    const Sides* const sides = sides_.data();
+    for (int64_t entry = 0, end = entries_, position = 0, absent = absent_[side]; entry < end; ++entry) {
+      const int64_t has = static_cast<int64_t>(sides[entry]) >> side & 1;
+      into[entry] = absent + has * (position - absent);
+      position += has;
+    }
+  }
 
  private:
+  /// A bit for each tree that has an entry. A union leaves none out, so that tells its positions.
+  enum class Sides : uint8_t {};
+
   /// Goes through what lies under a position of each tree. A negative one stands for a tree that has nothing here.
   void walk(size_t depth, int64_t own, int64_t left, int64_t right, const int64_t* const* arrays) {
     Level& level = levels_[depth];
@@ -34,8 +48,11 @@ class SparseMerger : public SparseLevels {
     const auto visit = [&](int64_t coordinate, int64_t a, int64_t b) {
       const int64_t position = append(level, own, coordinate);
       if (!isLast) return walk(depth + 1, position, a, b, arrays + (level.compressed ? 4 : 0));
-      sources_[0].push(a < 0 ? absent_[0] : a);
-      sources_[1].push(b < 0 ? absent_[1] : b);
+      if (unites_) {
+        sides_[entries_++] = Sides((a >= 0 ? 1 : 0) + (b >= 0 ? 2 : 0));
+      } else {
+        sources_[0].data()[entries_] = a, sources_[1].data()[entries_++] = b;
+      }
     };
     if (!level.compressed) {
       for (int64_t j = 0; j < level.extent; ++j)
@@ -46,7 +63,8 @@ class SparseMerger : public SparseLevels {
     const int64_t aEnd = left < 0 ? 0 : arrays[0][left + 1], bEnd = right < 0 ? 0 : arrays[2][right + 1];
     if (isLast) {
       level.starts.fillTo(own + 1, level.coordinates.size);
-      mergeLeaves(arrays[1], a, aEnd, arrays[3], b, bEnd);
+      unites_ ? mergeLeaves<true>(arrays[1], a, aEnd, arrays[3], b, bEnd)
+              : mergeLeaves<false>(arrays[1], a, aEnd, arrays[3], b, bEnd);
     }
     while (unites_ ? a < aEnd || b < bEnd : a < aEnd && b < bEnd) {
       const int64_t i = a < aEnd ? arrays[1][a] : INT64_MAX, j = b < bEnd ? arrays[3][b] : INT64_MAX;
@@ -56,29 +74,35 @@ class SparseMerger : public SparseLevels {
     }
   }
 
-  /// Most of the work, without a branch that depends on the data. It goes on until one side ends.
+  /// Most of the work, until one side ends. It compares by sign bits, since GCC would branch on a comparison.
+  template <bool Unites>
   void mergeLeaves(const int64_t* left, int64_t& first, int64_t aEnd, const int64_t* right, int64_t& second,
                    int64_t bEnd) {
     PositionList& merged = levels_.back().coordinates;
-    int64_t *const coordinates = merged.data(), *const fromLeft = sources_[0].data(),
-                   *const fromRight = sources_[1].data();
-    const int64_t noLeft = absent_[0], noRight = absent_[1], always = unites_ ? 1 : 0;
-    int64_t a = first, b = second, count = merged.size;
+    [[maybe_unused]] int64_t *const coordinates = merged.data(), *const fromLeft = sources_[0].data(),
+                                    *const fromRight = sources_[1].data();
+    [[maybe_unused]] Sides* const sides = sides_.data();
+    int64_t a = first, b = second, count = entries_;
     while (a < aEnd && b < bEnd) {
-      const int64_t i = left[a], j = right[b], takesLeft = i <= j ? 1 : 0, takesRight = j <= i ? 1 : 0;
-      coordinates[count] = std::min(i, j);
-      fromLeft[count] = noLeft + takesLeft * (a - noLeft);
-      fromRight[count] = noRight + takesRight * (b - noRight);
-      count += always | (takesLeft & takesRight);
+      const int64_t i = left[a], j = right[b], takesLeft = 1 + ((j - i) >> 63), takesRight = 1 + ((i - j) >> 63);
+      coordinates[count] = j + takesLeft * (i - j);
+      if constexpr (Unites) {
+        sides[count++] = Sides(takesLeft + 2 * takesRight);
+      } else {
+        fromLeft[count] = a, fromRight[count] = b;
+        count += takesLeft & takesRight;
+      }
       a += takesLeft, b += takesRight;
     }
     first = a, second = b;
-    merged.size = sources_[0].size = sources_[1].size = count;
+    merged.size = entries_ = count;
   }
 
   bool unites_ = false;
   std::array<int64_t, 2> absent_{};
-  std::array<PositionList, 2> sources_;
+  int64_t entries_ = 0;
+  std::vector<Sides> sides_;             // of a union
+  std::array<PositionList, 2> sources_;  // of an intersection
 };
 
 }  // namespace wick::rt
