@@ -133,7 +133,8 @@ class HostTiles : public ExprWriter {
   /// Calls `body` with the name of a constant that counts the vectors of a row of the tile.
   void overVectors(std::string_view type, const std::function<void(const std::string&)>& body) {
     const std::string vector = localName("v");
-    openBlock(fmt::format("rt::forEachVector<{}, {}>([&](auto {})", type, schedule_.tile[schedule_.vector], vector));
+    openBlock(fmt::format("rt::forEachVector<{}, {}>([&](auto {}) __attribute__((always_inline))", type,
+                          schedule_.tile[schedule_.vector], vector));
     body(vector);
     close();
     code().endLambda();

@@ -50,12 +50,11 @@ template <class T>
   storeVector(into, loadVector(into) + std::exchange(sum, Vector<T>{}));
 }
 
-/// Calls `body` for each vector of a row of `Width` elements, with its number as a constant.
-template <class T, int64_t Width, class Body>
-[[gnu::always_inline, gnu::flatten]] inline void forEachVector(const Body& body) {
-  [&]<int64_t... Number>(std::integer_sequence<int64_t, Number...>) {
-    (body(std::integral_constant<int64_t, Number>()), ...);
-  }(std::make_integer_sequence<int64_t, Width / lanes<T>>());
+/// Calls `body` for each vector of a row of `Width` elements, with its number as a constant. It too must be inlined.
+template <class T, int64_t Width, int64_t Number = 0, class Body>
+[[gnu::always_inline]] inline void forEachVector(const Body& body) {
+  body(std::integral_constant<int64_t, Number>());
+  if constexpr (Number + 1 < Width / lanes<T>) forEachVector<T, Width, Number + 1>(body);
 }
 
 /// Returns its argument. When registers are short, GCC would otherwise load the value again for every use.
