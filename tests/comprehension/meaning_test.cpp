@@ -256,6 +256,24 @@ TEST_SUITE("comprehension") {
     });
   }
 
+  TEST_CASE("arguments that hold one tensor keep their own derivatives") {
+    checkNumbers([](Expectations& expect) {
+      const Comprehension op("def f(double(N) a, double(N) b) -> y { y(i) = a(i) * b(i) * b(i) }");
+      const Comprehension pairs("def f(double(N) a, double(N) b) -> y { y(i) max=! a(i) - 2 * b(j) }");
+      const Comprehension added("def f(double(N) a, double(N) b) -> y { y(i) = a(i)  y(i + 1) += 3 * b(i) }");
+      const Rep<Tensor> x = doubles({2}, {1, 3});
+      expect("first", grad([&](const Rep<Tensor>& t) { return sum(op(t, x)); })(x), {1, 9});
+      expect("second", grad([&](const Rep<Tensor>& t) { return sum(op(x, t)); })(x), {2, 18});
+      expect("both", grad([&](const Rep<Tensor>& t) { return sum(op(t, t)); })(x), {3, 27});
+      expect("apart", grad([&](const Operands& t) { return sum(op(t[0], t[1])); })(Operands{x, x}), {1, 9, 2, 18});
+      expect("forward", jvp([&](const Rep<Tensor>& t) { return op(x, t); }, x, x).second, {2, 54});
+      expect("twice", hvp([&](const Rep<Tensor>& t) { return sum(op(x, t)); }, x, x), {2, 18});
+      expect("extreme", grad([&](const Rep<Tensor>& t) { return sum(pairs(x, t)); })(x), {-4, 0});
+      expect("start", grad([&](const Rep<Tensor>& t) { return sum(added(t, x)); })(x), {1, 1});
+      expect("update", grad([&](const Rep<Tensor>& t) { return sum(added(x, t)); })(x), {3, 0});
+    });
+  }
+
   TEST_CASE("statements come back from graph text, and checkGrad can widen them") {
     const auto snippet = [] {
       const Comprehension op("def f(float(N) x, int64(L) r) -> y { y(l) +=! 0.1 * x(r(l)) * x(k + 1) / (k + 1) }");

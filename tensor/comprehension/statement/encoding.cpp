@@ -202,8 +202,11 @@ class Decoder {
   TermId load(const Expression& access, size_t input) {
     if (access.operands.size() != types_[input].rank()) source_.fail(access.at, "this input is " + types_[input].str());
     const Value tensor = inputs_.empty() ? Value{static_cast<uint32_t>(input)} : inputs_[input];
-    return statement_.add(
-        {.kind = Term::Kind::load, .dtype = types_[input].dtype, .tensor = tensor, .at = places(access)});
+    return statement_.add({.kind = Term::Kind::load,
+                           .dtype = types_[input].dtype,
+                           .tensor = tensor,
+                           .at = places(access),
+                           .input = input});
   }
 
   TermId call(const Expression& expression) {

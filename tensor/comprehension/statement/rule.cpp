@@ -98,8 +98,7 @@ std::vector<Rep<Tensor>> adjointsOfInputs(const Call& call, bool updates, const 
   for (auto [load, adjoint] : adjointsOfLoads(statement, statement.load(shares.ofPoints, statement.target))) {
     if (shares.receives)
       adjoint = statement.compute({*shares.receives, adjoint}, [](const Scalars& x) { return where(x[0], x[1], 0); });
-    size_t input = 0;
-    while (call[input].read() != statement[load].tensor) ++input;
+    const size_t input = statement[load].input.value();
     adjoints[input] = restaged(statement, statement[load].at, Combine::add, adjoint, call[input], adjoints[input]);
   }
   return adjoints;

@@ -19,7 +19,7 @@ int64_t bitsOfLiteral(const Literal& literal) {
 
 bool sameTerm(const Term& a, const Term& b) {
   return a.kind == b.kind && a.dtype == b.dtype && bitsOfLiteral(a.constant) == bitsOfLiteral(b.constant) &&
-         a.index == b.index && a.tensor == b.tensor && a.at == b.at && a.function == b.function &&
+         a.index == b.index && a.tensor == b.tensor && a.at == b.at && a.input == b.input && a.function == b.function &&
          a.operands == b.operands;
 }
 

@@ -36,6 +36,7 @@ struct Term {
   Dim index = {};
   Value tensor = {};
   Places at = {};
+  std::optional<size_t> input = {};  ///< In a node's statement, the one that is loaded. Two may hold the same tensor.
   const Primitive* function = nullptr;  ///< An elementwise primitive, or `cast`.
   std::vector<TermId> operands = {};
 
