@@ -237,7 +237,7 @@ class Rep : public detail::Members<Rep<T>, T> {
   /// Takes the place of the copy assignment, which could not learn its line, and refuses `x[i] = y`.
   [[gnu::error(
       "assigning to a temporary, as x[i] = y does, would change nothing; "
-      "build a new tensor with where(), concat() or scatterAdd()")]] Rep&
+      "write x = selectScatter(x, y, 0, i), or use where()")]] Rep&
   operator=(const Rep&) &&;
 
   bool empty() const { return handle_.empty(); }

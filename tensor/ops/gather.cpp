@@ -252,7 +252,7 @@ Rep<Tensor> detail::checkedRange(const Rep<Tensor>& values, const std::string& w
 
 Rep<Tensor> detail::unlessAny(const Rep<Tensor>& broken, const std::string& rule, const Rep<Tensor>& x) {
   // A range check needs no transfer from the device. The result must use it, or it would be dropped.
-  return maskedFill(x, checkedRange(sum(broken), rule + ": their count", 0, 1) != 0, 0);
+  return maskedFill(x, checkedRange(sum(broken), rule + "; the number of violations", 0, 1) != 0, 0);
 }
 
 Rep<Tensor> detail::gatherLabels(const Rep<Tensor>& x, int64_t axis, const Rep<Tensor>& labels) {
