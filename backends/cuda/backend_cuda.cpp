@@ -46,7 +46,7 @@ std::optional<NativeFormat> BackendCuda::nativeFormat(DType format) const {
 }
 
 void BackendCuda::joinRanks(SourceFile& file) const {
-  file.use("runtime/cuda/nccl.hpp");
+  file.use("runtime/cuda/nccl.cuh");
   file.main.line("rt::useOwnGpu(mpiWorld);");
 }
 

@@ -39,7 +39,7 @@ class Checkpoint {
     const std::string saved = reader_.file->metadata.try_emplace("wick.precision", "float32").first->second;
     if (saved != precision_) fail(path + ": has the number format " + jsonString(saved) + ", not " + precision_);
     ++checkpointsOpened;
-    std::fprintf(stderr, "resuming from %s\n", path.c_str());
+    if (announces_) std::fprintf(stderr, "resuming from %s\n", path.c_str());
   }
 
   /// Whether it is time to save.
@@ -122,7 +122,7 @@ class Checkpoint {
     return done;
   }
 
- private:
+ protected:
   /// A copy of a variable of an outer loop.
   struct Held {
     std::string name;
@@ -156,7 +156,7 @@ class Checkpoint {
   SafetensorsWriter writer_;
   std::vector<Loop> loops_;
   std::array<int64_t, 2> position_{};  // of the loop that began last: trips done, and trips in all
-  bool innermost_ = false, listening_ = false;
+  bool innermost_ = false, listening_ = false, announces_ = true;
 };
 
 }  // namespace wick::rt

@@ -9,7 +9,7 @@ namespace wick::rt {
 /// writes. They agree on when to save and when to stop.
 class SharedCheckpoint : public Checkpoint {
  public:
-  explicit SharedCheckpoint(World& world) : world_(world) {}
+  explicit SharedCheckpoint(World& world) : world_(world) { announces_ = world.leads(); }
 
   void open(const std::string& path, double seconds, std::string_view dtype = "",
             std::string_view precision = "float32") {
@@ -35,19 +35,19 @@ class SharedCheckpoint : public Checkpoint {
   bool begin(int64_t level, int64_t done, int64_t count, int64_t room) {
     if (!world_.leads() && world_.stopsTogether)
       throw Interruption("rank " + std::to_string(world_.rank()) + " stopped", stopSignal);
-    innermost_ = true;
+    beganInnermost_ = true;
     return Checkpoint::begin(level, done, count, room);
   }
 
   int64_t end(bool mayGrow) {
     const int64_t done = Checkpoint::end(mayGrow, world_.stopsTogether);  // a later signal waits for `due`
-    if (!world_.leads() && innermost_) Checkpoint::open("", 0);           // restored, and with no more to do
+    if (!world_.leads() && beganInnermost_) Checkpoint::open("", 0);      // restored, and with no more to do
     return done;
   }
 
  private:
   World& world_;
-  bool saves_ = false, innermost_ = false;
+  bool saves_ = false, beganInnermost_ = false;
 };
 
 }  // namespace wick::rt

@@ -59,6 +59,13 @@ class World {
   /// Whether it is the one that writes logs and checkpoints.
   [[nodiscard]] bool leads() const { return rank_ == 0; }
 
+  /// The seconds that a rank waits for the others, and what it says when it gives up.
+  [[nodiscard]] double patience() const { return patience_; }
+  [[nodiscard]] std::string waitedTooLong(const char* what) const {
+    return "rank " + std::to_string(rank_) + " has waited too long in " + what +
+           ": another rank has stopped, or calls other collectives; $WICK_RANK_SECONDS sets how long";
+  }
+
   /// Waits until all ranks have come here.
   void meet() {
     check(MPI_Ibarrier(MPI_COMM_WORLD, &request_));
@@ -156,9 +163,7 @@ class World {
 
   void wait(MPI_Request& request, const char* what) const {
     for (const double start = steadySeconds(); !isDone(request);)
-      if (steadySeconds() - start > patience_)
-        fail("rank " + std::to_string(rank_) + " has waited too long in " + what +
-             ": another rank has stopped, or calls other collectives; $WICK_RANK_SECONDS sets how long");
+      if (steadySeconds() - start > patience_) fail(waitedTooLong(what));
   }
 
   int rank_ = 0, size_ = 1, localRank_ = 0;

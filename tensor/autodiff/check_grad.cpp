@@ -1,3 +1,4 @@
+#include <wick/staging/graph/walk.hpp>
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/program.hpp>
 #include <wick/staging/record/checks.hpp>
@@ -10,6 +11,8 @@
 #include <wick/tensor/elementwise/compare.hpp>
 #include <wick/tensor/elementwise/math.hpp>
 #include <wick/tensor/ops/reduce.hpp>
+#include <wick/tensor/ranks/collectives.hpp>
+#include <wick/tensor/ranks/world.hpp>
 #include <wick/tensor/tensor.hpp>
 
 #include <fmt/core.h>
@@ -50,16 +53,11 @@ Values randomLike(const Values& models) {
   return result;
 }
 
-Rep<double> total(const Values& a, const Values& b, bool ofMagnitudes) {
-  Rep<double> result = 0.0;
-  for (size_t i = 0; i < a.size(); ++i) {
-    const Rep<Tensor> terms = Rep<Tensor>::wrap(a[i]) * Rep<Tensor>::wrap(b[i]);
-    result += Rep<double>::wrap(moveTo(sum(ofMagnitudes ? abs(terms) : terms).read(), Placement::host));
-  }
-  return result;
+bool hasCollectives(RegionId region) {
+  bool found = false;
+  forEachNode(Trace::current().graph(), region, [&](const Node& node) { found = found || isCollective(node); });
+  return found;
 }
-
-Rep<double> dot(const Values& a, const Values& b) { return total(a, b, false); }
 
 std::vector<Leaf> asLeaves(const Values& values) {
   std::vector<Leaf> leaves;
@@ -69,8 +67,9 @@ std::vector<Leaf> asLeaves(const Values& values) {
 
 class Checker {
  public:
-  Checker(Values point, CheckGradOptions options, Line line)
-      : point_(std::move(point)), options_(options), line_(line) {}
+  /// The derivative of a function `ofAllRanks` is that of the sum of their results, so they check it together.
+  Checker(Values point, bool ofAllRanks, CheckGradOptions options, Line line)
+      : point_(std::move(point)), ofAllRanks_(ofAllRanks), options_(options), line_(line) {}
 
   /// Checks the first derivative of `f`, which is the derivative that `path` describes, and then the higher ones.
   Rep<double> check(const ValueFunction& f, int order, const std::string& path) {
@@ -95,6 +94,17 @@ class Checker {
   }
 
  private:
+  Rep<double> total(const Values& a, const Values& b, bool ofMagnitudes) const {
+    Rep<double> result = 0.0;
+    for (size_t i = 0; i < a.size(); ++i) {
+      const Rep<Tensor> terms = Rep<Tensor>::wrap(a[i]) * Rep<Tensor>::wrap(b[i]);
+      result += Rep<double>::wrap(moveTo(sum(ofMagnitudes ? abs(terms) : terms).read(), Placement::host));
+    }
+    return ofAllRanks_ ? allReduce(result) : result;
+  }
+
+  Rep<double> dot(const Values& a, const Values& b) const { return total(a, b, false); }
+
   Values moved(const Values& direction, double distance) const {
     Values result;
     for (size_t i = 0; i < point_.size(); ++i)
@@ -119,6 +129,7 @@ class Checker {
   }
 
   Values point_;
+  bool ofAllRanks_;
   CheckGradOptions options_;
   Line line_;
 };
@@ -140,7 +151,7 @@ Value detail::stageCheckGrad(const std::vector<Leaf>& leaves, const ValueFunctio
   const ValueFunction f = inFloat64(function);
   // The directions come from far along the generator, which is then put back, so a check changes no other draw.
   counter.set((Rep<int64_t>::wrap(before) + (int64_t{1} << 40)).read());
-  const Rep<double> worst = Checker(point, options, line).check(f, 1, "");
+  const Rep<double> worst = Checker(point, hasCollectives(function.region), options, line).check(f, 1, "");
   counter.set(before);
   written.finish({{worst.read()}});
   return worst.read();

@@ -59,6 +59,44 @@ TEST_CASE("collectives and their derivatives give the right values, on MPI and o
   CHECK_MESSAGE(contains(alone.err, "broadcast: there is no rank 1"), alone.err);
 }
 
+TEST_CASE("checkGrad checks a function with collectives on all the ranks together") {
+  const auto snippet = [] {
+    const auto f = [](const Rep<Tensor>& x) {
+      return tanh(allReduce(x * x)) * reduceScatter(sin(allGather(x))) +
+             broadcast(exp(x), 1) * allReduce(x, Reduce::max);
+    };
+    const Rep<double> error = checkGrad(f, Tensor::fromData({2}, {0.3, -0.2}) * (rank() + 1), 2);
+    const auto wrong = [](const Rep<Tensor>& x) { return x + stopGradient(allReduce(x) - x); };
+    cond(rank() == 0, [&] { print("{}", error < 1e-5); });
+    cond(arg<bool>("wrong", false), [&] { checkGrad(wrong, Tensor::ones({2})); });
+  };
+  const auto program = builtForCpu(snippet);
+  checkPrints(runRanks(3, program), "true\n");
+  const Outcome refused = runRanks(3, program, {"--wrong"});
+  CHECK_MESSAGE(contains(refused.err, "checkGrad: at order 1, reverse mode"), refused.err);
+}
+
+TEST_CASE("a rank gives up on another that never joins its collective, on MPI and on NCCL") {
+  const auto snippet = [] {
+    const Rep<Tensor> x = allReduce(Tensor::ones({4}));
+    cond(rank() == 1, [&] {
+      print("{}", sum(x).transferToCPU());
+      whileLoop([] { return elapsedSeconds() < 100; }, [] {});
+    });
+    print("{}", sum(allReduce(x)).transferToCPU());
+  };
+  const auto checkGivesUp = [](const std::filesystem::path& program, const std::string& where) {
+    Process process{.arguments = mpirun(2), .environment = environmentOfPrograms(), .seconds = 90};
+    process.environment["WICK_RANK_SECONDS"] = "3";
+    process.arguments.push_back(program);
+    const Outcome ended = capture(process);
+    CHECK(ended.status == 1);
+    CHECK_MESSAGE(contains(ended.err, "error: rank 0 has waited too long in " + where), ended.err);
+  };
+  checkGivesUp(builtForCpu(snippet), "allReduce");
+  if (canEmulateNccl()) checkGivesUp(compileForEmulator(quickToCompile(generateFor(Device::cuda, snippet))), "NCCL");
+}
+
 TEST_CASE("only a snippet with collectives needs MPI or NCCL") {
   const auto plain = [] { print("{}", sum(Tensor::rand({4})).transferToCPU()); };
   for (const std::string& text :

@@ -75,6 +75,7 @@ TEST_CASE("a checkpoint resumes under another number of ranks") {
     all = {all.status + part.status, all.out + part.out, all.err + part.err};
   }
   checkPrints(all, ofOneProcess());
+  CHECK_MESSAGE(std::ranges::count(all.err, '\n') == 2, "each job says once that it resumes: ", all.err);
 }
 
 TEST_CASE("a rank that is killed, stopped or interrupted ends the job, and the checkpoint stays whole") {

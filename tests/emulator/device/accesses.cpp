@@ -107,6 +107,7 @@ struct HostCopy {
 };
 
 std::deque<HostCopy> hostCopies;
+thread_local bool queuesCopies = false;
 Range clearRanges[4];  // lately found to hold no copy, which saves a search for most accesses
 unsigned clearRangesFound = 0;
 
@@ -135,7 +136,7 @@ template <Access Kind>
 [[gnu::always_inline]] inline void touch(const void* address, size_t bytes, size_t alignment) {
   const Range range(address, bytes);
   if (running.kernel == nullptr) {
-    if (!hostCopies.empty()) touchFromHost(range, Kind);
+    if (!hostCopies.empty() && queuesCopies) touchFromHost(range, Kind);
     return;
   }
   if (running.stack.holds(range)) return;
@@ -175,6 +176,7 @@ void clearSharedHistories() {
 }
 
 void beginHostCopy(Range range, bool isDestination) {
+  queuesCopies = true;
   hostCopies.push_back({range, isDestination});
   for (Range& clear : clearRanges)
     if (clear.overlaps(range)) clear = {range.end(), clear.end() - std::min(clear.end(), range.end())};

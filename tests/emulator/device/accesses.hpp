@@ -7,12 +7,12 @@
 
 namespace wick::emulator {
 
-/// Who is running.
+/// Who is running on this thread of the process. Others than the one that calls CUDA go unwatched.
 struct Running {
   const void* kernel = nullptr;  ///< Null while the host is.
   Range stack, arguments;        ///< Of the kernel's thread.
 };
-inline constinit Running running;
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local Running running;
 
 /// Faults with a line that starts with the running kernel, block and thread.
 [[noreturn]] [[gnu::format(printf, 1, 2)]] void faultInKernel(const char* format, ...);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <wick/runtime/cuda/gpu.hpp>
+#include <wick/runtime/cuda/watchdog.cuh>
 #include <wick/runtime/gpu/tape.hpp>
 #include <wick/runtime/ranks/world.hpp>
 
@@ -27,13 +27,15 @@ class Nccl {
  public:
   using Shape = World::Shape;
 
-  Nccl(Gpu& gpu, World& world) : gpu_(gpu), size_(world.size()) {
+  Nccl(Gpu& gpu, World& world)
+      : gpu_(gpu), size_(world.size()), watchdog_(world.patience(), world.waitedTooLong("NCCL")) {
     ncclUniqueId id{};
     if (world.leads()) check(ncclGetUniqueId(&id), "start");
     world.broadcast(0, {sizeof id}, reinterpret_cast<uint8_t*>(&id));
-    check(ncclCommInitRank(&ranks_, static_cast<int>(size_), id, static_cast<int>(world.rank())),
-          "join the ranks, each of which needs a GPU of its own");
     check(cudaStreamCreateWithFlags(side_.out(), cudaStreamNonBlocking), "create a stream");
+    queue("join the ranks, each of which needs a GPU of its own", gpu_.stream(), [&](cudaStream_t) {
+      return ncclCommInitRank(&ranks_, static_cast<int>(size_), id, static_cast<int>(world.rank()));
+    });
   }
   Nccl(const Nccl&) = delete;
   Nccl& operator=(const Nccl&) = delete;
@@ -42,25 +44,31 @@ class Nccl {
   template <class T>
   void allReduce(int64_t how, Shape shape, T* elements) {
     const ncclRedOp_t op = how == World::sum ? ncclSum : how == World::maximum ? ncclMax : ncclMin;
-    check(ncclAllReduce(elements, elements, World::countOf(shape), typeOf<T>(), op, ranks_, gpu_.stream()), "reduce");
+    queue("reduce", gpu_.stream(), [&](cudaStream_t stream) {
+      return ncclAllReduce(elements, elements, World::countOf(shape), typeOf<T>(), op, ranks_, stream);
+    });
   }
 
   template <class T>
   void broadcast(int64_t root, Shape shape, T* elements) {
-    check(ncclBroadcast(elements, elements, World::countOf(shape), typeOf<T>(), static_cast<int>(root), ranks_,
-                        gpu_.stream()),
-          "broadcast");
+    queue("broadcast", gpu_.stream(), [&](cudaStream_t stream) {
+      return ncclBroadcast(elements, elements, World::countOf(shape), typeOf<T>(), static_cast<int>(root), ranks_,
+                           stream);
+    });
   }
 
   template <class T>
   void allGather(const T* part, Shape shape, T* whole) {
-    check(ncclAllGather(part, whole, World::countOf(shape) / size_, typeOf<T>(), ranks_, gpu_.stream()), "gather");
+    queue("gather", gpu_.stream(), [&](cudaStream_t stream) {
+      return ncclAllGather(part, whole, World::countOf(shape) / size_, typeOf<T>(), ranks_, stream);
+    });
   }
 
   template <class T>
   void reduceScatter(const T* whole, Shape shape, T* part) {
-    check(ncclReduceScatter(whole, part, World::countOf(shape), typeOf<T>(), ncclSum, ranks_, gpu_.stream()),
-          "scatter");
+    queue("scatter", gpu_.stream(), [&](cudaStream_t stream) {
+      return ncclReduceScatter(whole, part, World::countOf(shape), typeOf<T>(), ncclSum, ranks_, stream);
+    });
   }
 
   template <class T>
@@ -73,7 +81,9 @@ class Nccl {
     if (!last) return;
     char* const first = bucket.bytes.at(bucket.taken = 0, 0);
     follow(side_, gpu_.stream(), bucket.filled);
-    check(ncclAllReduce(first, first, bucket.bytes.size() / sizeof(T), typeOf<T>(), ncclSum, ranks_, side_), "reduce");
+    queue("reduce", side_, [&](cudaStream_t stream) {
+      return ncclAllReduce(first, first, bucket.bytes.size() / sizeof(T), typeOf<T>(), ncclSum, ranks_, stream);
+    });
     check(cudaEventRecord(bucket.summed, side_), "record an event");
   }
 
@@ -106,6 +116,11 @@ class Nccl {
       return sizeof(T) == 1 ? ncclUint8 : sizeof(T) == 4 ? ncclInt32 : ncclInt64;
   }
 
+  template <class Call>
+  void queue(const char* action, cudaStream_t stream, const Call& call) {
+    watchdog_.watch(stream == gpu_.stream() ? 0 : 1, stream, [&] { check(call(stream), action); });
+  }
+
   static void follow(cudaStream_t later, cudaStream_t earlier, cudaEvent_t event) {
     check(cudaEventRecord(event, earlier), "record an event");
     check(cudaStreamWaitEvent(later, event, 0), "wait for an event");
@@ -113,6 +128,7 @@ class Nccl {
 
   Gpu& gpu_;
   int64_t size_;
+  Watchdog watchdog_;
   ncclComm_t ranks_ = nullptr;
   Owned<cudaStream_t, cudaStreamDestroy> side_;
   std::map<int64_t, Bucket> buckets_;
