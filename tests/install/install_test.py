@@ -36,7 +36,8 @@ class Outside(unittest.TestCase):
         self.project, self.build = self.folder / "project", self.folder / "build"
         self.environment = {**os.environ, "WICK_CACHE_DIR": str(self.folder / "cache")}
         shutil.copytree(HERE / "project", self.project)
-        shutil.copy(ROOT / "examples" / "mnist_cnn.cpp", self.project)
+        for example in ("mnist_cnn.cpp", "data_parallel.cpp"):
+            shutil.copy(ROOT / "examples" / example, self.project)
         for file in MODEL.glob("model.onnx*") if HAS_ONNX else []:
             shutil.copy(file, self.project)
         (self.project / "more headers").mkdir()
@@ -198,6 +199,11 @@ class Slow(FromGit):
         self.assertIn(" T sq_run\n", self.call("nm", "-D", self.build / "libsquares.so"))
         if cuda:
             self.assertIn("--epochs", self.call(self.build / "train_cuda", "--help"))
+            self.assertIn(" T squares_cuda_run\n", self.call("nm", "-D", self.build / "libsquares_cuda.so"))
+        self.assertIn("accuracy", self.call(self.build / "train_opencl", "--epochs", "1"))
+        mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "2"]
+        self.assertEqual(self.call(*mpirun, self.build / "train_together", "--epochs", "1").count("accuracy"), 1)
+        self.assertNotIn("libmpi", self.call("readelf", "--dynamic", self.build / "train"))
         if HAS_ONNX:
             self.assertTrue((self.build / "net_program.safetensors").exists())
         self.assertEqual(self.call(self.build / "scaled"), "2.5 4.5\n")

@@ -1,4 +1,4 @@
-# A user's project. install_test.py copies it out of the checkout, together with the two networks.
+# A user's project. install_test.py copies it out of the checkout, together with its networks.
 cmake_minimum_required(VERSION 3.22)
 project(Product LANGUAGES C CXX)
 
@@ -31,7 +31,15 @@ endif()
 add_executable(jitted jitted.cpp)
 target_link_libraries(jitted PRIVATE Wick::wick)
 
+wick_add_model(train_opencl mnist_cnn.cpp BACKEND opencl)
+wick_add_model(train_together data_parallel.cpp)
+
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   wick_add_model(train_cuda mnist_cnn.cpp BACKEND cuda)
+  wick_add_model(squares_cuda squares.wir LIBRARY SHARED BACKEND cuda)
+  find_library(NCCL nccl)
+  if(NCCL)
+    wick_add_model(together_cuda data_parallel.cpp BACKEND cuda)
+  endif()
 endif()
