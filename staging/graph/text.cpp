@@ -167,7 +167,8 @@ class Printer {
 };
 
 std::string originComment(const Origin& origin) {
-  const std::string line = quote(origin.line.str());
+  const std::string_view path = origin.line.file;  // one that has no lines keeps its 0, which marks this as an origin
+  const std::string line = quote(fmt::format("{}:{}", path.substr(path.rfind('/') + 1), origin.line.number));
   std::string op(origin.op);
   std::ranges::replace_if(op, std::not_fn(fitsOpName), '_');
   return fmt::format("  # {} {}{}", line.substr(1, line.size() - 2), op, origin.backward ? " backward" : "");

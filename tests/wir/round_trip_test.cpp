@@ -117,6 +117,13 @@ TEST_SUITE("wir") {
     checkReprints(reprinted(controlFunction, defaultPasses()));
   }
 
+  TEST_CASE("an origin in a file that has no lines comes back") {
+    const std::string text =
+        reprinted("wick graph 1\nfunction(%x: float32[2]) {\n%y = exp(%x)  # a.onnx:0 Exp\nyield(%y)\n}");
+    CHECK_MESSAGE(contains(text, "# a.onnx:0 Exp"), text);
+    checkReprints(text);
+  }
+
   TEST_CASE("comments, blank lines, line ends and encodings change nothing") {
     const std::string plain = "wick graph 1\nfunction(%x: float32[2]) {\n%y = add(%x, 1)\nyield(%y)\n}";
     const std::string expected = reprinted(plain);
