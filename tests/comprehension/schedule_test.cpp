@@ -73,7 +73,7 @@ void checkRandomSchedules(uint64_t first, uint64_t end) {
 }  // namespace
 
 TEST_SUITE("comprehension") {
-  TEST_CASE("random schedules give the plain loops' results") { checkRandomSchedules(0, 1); }
+  TEST_CASE("random schedules give the plain loops' results, on the CPU and on CUDA") { checkRandomSchedules(0, 1); }
 
   TEST_CASE("isl tells which points meet") {
     const Axis i = Axis::fresh(Dim::symbol(Value{0}, {.low = 0})), k = Axis::fresh(3);
@@ -124,7 +124,7 @@ TEST_SUITE("comprehension") {
   }
 }
 
-TEST_CASE("many random schedules give the plain loops' results" * doctest::test_suite("slow")) {
+TEST_CASE("many random schedules give the plain loops' results, on the CPU and on CUDA" * doctest::test_suite("slow")) {
   checkRandomSchedules(1, 20);
 }
 

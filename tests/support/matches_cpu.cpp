@@ -121,6 +121,13 @@ void exportCase(const std::string& name, const Source& cuda, const Comparison& c
   writeFiles(std::filesystem::path(exportFolder()) / folderNameOf(name, contents), files);
 }
 
+/// Whether scripts/gpu-check selects the test case that is running.
+bool isSelectedForGpus() {
+  const doctest::TestCaseData& test = *doctest::getContextOptions()->currentTest;
+  const std::string area = std::filesystem::path(test.m_file.c_str()).parent_path().filename();
+  return area == "cuda" || area == "emulator" || contains(test.m_name, "on CUDA");
+}
+
 }  // namespace
 
 bool canCompareWithCuda() {
@@ -139,6 +146,7 @@ Source generateFor(Device device, const Snippet& snippet, const Options& options
 Outcome matchesCpu(const std::string& name, const Source& cpu, const Source& other, const Comparison& comparison) {
   const Device device = other.command.compiler == "nvcc" ? Device::cuda : Device::openCl;
   INFO(name);
+  CHECK_MESSAGE((device != Device::cuda || isSelectedForGpus()), "put \"on CUDA\" in the name of this test case");
   Runs runs = comparison.earlierRuns;
   runs.push_back(comparison.arguments);
   const auto expected = outcomesOf(runs, comparison, [&](const auto& arguments) { return run(cpu, arguments); });
