@@ -27,7 +27,8 @@ void checkPassable(const Type& type, const std::string& name) {
   constexpr std::array dtypes{float32, float64, int32, int64, uint8, boolean};
   if (std::ranges::count(dtypes, type.dtype) == 0)
     reject(
-        fmt::format("{} is {}, and a library takes and gives only numbers and bools", quote(name), type.dtype.name()));
+        fmt::format("{} is {}, and a library takes and gives only numbers and bools", quote(name), type.dtype.name()),
+        type.dtype.format() != nullptr ? "pass it as float32, and cast it inside the entry point" : "");
   if (type.rank() > mostEntryAxes)
     reject(fmt::format("{} has {} axes, and a library's limit is {}", quote(name), type.rank(), mostEntryAxes));
 }

@@ -40,7 +40,7 @@ std::string definitionOf(const std::string& name) {
   const auto generic = paragraphs().find(name.substr(0, last) + "T");
   if (generic == paragraphs().end())
     throw Error({}, fmt::format("rt::{} has no form for an OpenCL kernel", name.substr(3)),
-                "run the op on the host, with withCPU");
+                "use the cpu or the cuda backend, or in a snippet run the op on the host, with withCPU");
   Tokens code = generic->second;
   for (Token& token : code) {
     std::string& text = token.text;

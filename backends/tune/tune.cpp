@@ -194,7 +194,11 @@ std::string tune(const Snippet& snippet, const Backend& backend, const Options& 
 
   std::string table;
   for (const Search& each : searches) table += each.status() + "\n";
-  if (others > 0) table += fmt::format("{} other kernels have nothing to tune, or a size without a bound.\n", others);
+  if (others > 0)
+    table += fmt::format(
+        "{} other kernels have nothing to tune, or have a size without a bound, a check, a sparse tensor or a number "
+        "format.\n",
+        others);
   return table.empty() ? "There is nothing to tune: library calls do all the work.\n" : table;
 }
 

@@ -64,14 +64,12 @@ std::string target(MainScope& scope, NodeId id, bool updates) {
 }  // namespace
 
 void writeWorld(MainScope& scope) {
-  const Node* first = nullptr;
+  bool needed = false;
   forEachNode(scope.graph, Graph::root(), [&](const Node& node) {
-    if (first == nullptr && isCollective(node)) first = &node;
+    needed = needed || isCollective(node);
     if (node.primitive == &prim::oneWriter) scope.oneWriter.emplace(scope.graph);
   });
-  if (first == nullptr) return;
-  if (scope.program.isLibrary)
-    throw Error(first->origin.line, fmt::format("{}: a library cannot have collectives", first->origin.op));
+  if (!needed) return;
   scope.file.use("runtime/ranks/world.hpp");
   scope.code.line(fmt::format("rt::World {};", worldName));
   scope.backend.joinRanks(scope.file);

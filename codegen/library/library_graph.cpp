@@ -8,6 +8,7 @@
 #include <wick/staging/primitive/core.hpp>
 #include <wick/staging/program.hpp>
 #include <wick/tensor/primitives.hpp>
+#include <wick/tensor/ranks/world.hpp>
 
 #include <fmt/format.h>
 
@@ -31,6 +32,9 @@ void checkLibraryStep(const Node& node, bool inEntry) {
   if (node.primitive == &prim::print) refuse("a library does not print", "return the value from an entry point");
   if (node.primitive == &prim::arg)
     refuse("a library has no flags", "make it an input of an entry point, or a setting");
+  if (isCollective(node))
+    refuse("a library or a jit function runs in one process, and cannot have collectives",
+           "return the value, and exchange it in the caller");
   const auto& call = node.primitive->runtimeCall;
   if (!call || call->type.starts_with("Sparse")) return;  // which only computes
   if (call->type == "WeightsReader")

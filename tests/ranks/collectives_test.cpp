@@ -104,6 +104,14 @@ TEST_CASE("only a snippet with collectives needs MPI or NCCL") {
     CHECK((!contains(text, "mpi.h") && !contains(text, "mpicxx") && !contains(text, "nccl")));
 }
 
+TEST_CASE("a library and an ONNX model refuse collectives as such") {
+  const Workspace here;
+  here.writeSnippet("a.cpp", R"(
+    entryPoint("f", {{"x", float32, {3}}}, {"y"}, [](const Rep<Tensor>& x) { return allReduce(x); });)");
+  here.checkRefused({"emit", "a.cpp", "--library"}, "runs in one process, and cannot have collectives");
+  here.checkRefused({"export", "a.cpp"}, "allReduce: ONNX has no collectives");
+}
+
 TEST_CASE("wick run starts ranks, and one that fails ends them all with its message") {
   const Workspace here;
   here.writeSnippet("a.cpp", R"(const auto own = Tensor::arange(arg<int64_t>("n", 3))[rank()];

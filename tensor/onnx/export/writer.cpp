@@ -2,6 +2,7 @@
 #include <wick/staging/primitive/primitive.hpp>
 #include <wick/tensor/onnx/export/writer.hpp>
 #include <wick/tensor/onnx/model_file.hpp>
+#include <wick/tensor/ranks/world.hpp>
 
 #include <fmt/format.h>
 
@@ -33,6 +34,10 @@ void keepNeeded(proto::Graph& graph, std::set<Name>& needed) {
 
 std::string_view whyUntranslated(const Node& node) {
   const std::string_view name = node.primitive->name;
+  if (isCollective(node)) return "ONNX has no collectives";
+  if (const auto& call = node.primitive->runtimeCall; call && call->type.starts_with("Sparse"))
+    return "ONNX has no ops on sparse tensors";
+  if (name.starts_with("statement")) return "of a comprehension's statements, ONNX has only the matrix products";
   if (node.primitive->runtimeCall) return "a model reads no files; for weights, use libraryWeights and --weights";
   if (name == "arg") return "a model has no flags; make it an input or a setting";
   if (name == "uniform" || name == "normal" || name == "permutation" || name == "scatter_seed")
