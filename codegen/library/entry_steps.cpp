@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 namespace wick::core {
@@ -39,7 +40,17 @@ void writeInput(MainScope& scope, const Node& node) {
                               scope(value), elements));
 }
 
-/// Lets outputs be computed in the caller's buffers, by hiding the context's arrays behind pointers of the same names.
+/// Whether all that lives in a value's array would fit the room that the value itself needs.
+bool fillsItsArray(const MainScope& scope, Value value) {
+  const Dim elements = numel(scope.graph.type(value).shape);
+  const size_t array = scope.plan.arrayOf.at(value);
+  return elements != 0 && std::ranges::all_of(scope.plan.arrayOf, [&](const auto& tenant) {
+           return tenant.second != array || (!scope.plan.onTape.contains(tenant.first) &&
+                                             provablyAtMost(numel(scope.graph.type(tenant.first).shape), elements));
+         });
+}
+
+/// Lets outputs be computed in the caller's buffers, by hiding the context's arrays behind variables of the same names.
 void writePlaces(MainScope& scope, const Node& lastShape, const std::vector<NodeId>& steps) {
   const Graph& graph = scope.graph;
   if (scope.file.folds) return;  // which moves arrays into structs
@@ -58,11 +69,11 @@ void writePlaces(MainScope& scope, const Node& lastShape, const std::vector<Node
     const Value value = graph[id].inputs[0];
     const Type& type = graph.type(value);
     const Array& array = scope.arrayOf(value);
-    const bool fillsIt = array.bytes > 0 && numel(type.shape) * type.dtype.bytes() == array.bytes;
-    if (array.isInStepsArena() && fillsIt && array.placement == placeOfOutput(scope, type) &&
+    if (array.home == Home::steps && array.placement == placeOfOutput(scope, type) && fillsItsArray(scope, value) &&
         taken.insert(scope.plan.arrayOf.at(value)).second)
-      scope.code.line(fmt::format("{0}* const {1} = call.place({2}, this->{1}{3});", type.dtype.cType(), array.name,
-                                  graph[id].attributes.get<int64_t>("position"),
+      scope.code.line(fmt::format("{0} {1} = call.place({2}, this->{1}{3});",
+                                  array.offset ? fmt::format("{}* const", type.dtype.cType()) : "const auto",
+                                  array.name, graph[id].attributes.get<int64_t>("position"),
                                   array.placement == Placement::device ? ", 256" : ""));
   }
 }

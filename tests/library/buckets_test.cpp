@@ -46,6 +46,32 @@ TEST_CASE("the product is right in every bucket, at its edges, and beyond the la
   CHECK(opened("rows") == std::vector{rows});  // the buckets share their state
 }
 
+TEST_CASE("an output is computed in its buffer at any size, and is right when that is misaligned or is an input") {
+  Library& library = bucketedLibrary();
+  const std::string& text = library.source.text;
+  for (size_t at = 0; (at = text.find("void Context::attend_", at + 1)) != std::string::npos;)
+    CHECK(text.find("call.place(", at) < text.find("\n}", at));
+
+  Opened opened(library);
+  for (const int64_t length : {2, 7, 33, 120}) {
+    const Values scores = Values::waves({length, length}, 1), values = Values::waves({length, 40}, 2);
+    const std::string expected = opened.call("attend", {scores, values})[0].bytes;
+    const size_t bytes = values.bytes.size();
+    for (const size_t offset : {size_t{0}, size_t{8}, bytes, bytes + 1}) {  // on the values, across them, and after
+      CAPTURE(length);
+      CAPTURE(offset);
+      std::string memory = values.bytes + std::string(bytes + 64, '-');
+      const rt::InputTensor a = scores.view();
+      rt::InputTensor b = values.view();
+      b.data = memory.data();
+      rt::OutputTensor c{&memory[offset], bytes, 0, 0, 0, {}};
+      REQUIRE(library.invoke("attend", opened.context, &a, &b, &c) == Status::ok);
+      CHECK(memory.substr(offset, bytes) == expected);
+      CHECK(memory.find_first_not_of('-', offset + bytes) == std::string::npos);
+    }
+  }
+}
+
 TEST_CASE("the dispatcher takes the smallest bucket that holds every size, or else the general code") {
   Opened opened(bucketedLibrary());
   const auto boundsAt = [&](int64_t length, int64_t width) {
