@@ -3,17 +3,25 @@
 
 Each count of ranks shares out the workload's batch of 8, and then a batch of 8 for each rank. All are compared with the
 faster of two programs on one thread: this one on one rank, and the workload itself, which has no collectives.
+As many copies of that, which never meet, show how much the machine's cores give together at the time.
 """
 
 import argparse
 import os
 import statistics
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import machine
 from harness.builder import Builder
 
 BATCH = 8
+
+
+class Row(NamedTuple):
+    processes: int
+    batch: int  # of them all
+    collectives: bool = True
 
 
 def main() -> None:
@@ -27,27 +35,26 @@ def main() -> None:
     mpirun = ["mpirun", "--bind-to", "none", "--oversubscribe", *["--allow-run-as-root"] * (os.geteuid() == 0), "-n"]
 
     plain = builder.build(sources / "workloads" / "gpt.cpp", "gpt", [])
-    commands: dict[tuple[int, int], machine.Command] = {(0, BATCH): [plain, "--seconds", "1"]}
-    for ranks, batch in [(1, BATCH), *((n, batch) for n in options.ranks for batch in (BATCH, n * BATCH))]:
-        program = builder.build(sources / "ranks.cpp", f"ranks_{batch}", [f"batch={batch}"])
-        commands[ranks, batch] = [*mpirun, str(ranks), program]
+    commands: dict[Row, machine.Command] = {}
+    for n in (1, *options.ranks):
+        commands[Row(n, n * BATCH, False)] = [*mpirun, str(n), plain, "--seconds", "1"]
+        for batch in sorted({BATCH, n * BATCH}):
+            program = builder.build(sources / "ranks.cpp", f"ranks_{batch}", [f"batch={batch}"])
+            commands[Row(n, batch)] = [*mpirun, str(n), program]
     rounds = [
-        {
-            key: machine.run_for_json(command, max(key[0], 1), {"OMP_NUM_THREADS": "1"})
-            for key, command in commands.items()
-        }
+        {row: machine.run_for_json(command, row.processes, {"OMP_NUM_THREADS": "1"}) for row, command in commands.items()}
         for _ in range(options.rounds)
     ]
 
-    times = {key: [each[key]["step_ms"] for each in rounds] for key in commands}
-    alone = min(statistics.median(times[ranks, BATCH]) for ranks in (0, 1))
-    print(f"{machine.processor()}; {rounds[0][1, BATCH]['parameters']} parameters\n")
+    times = {row: [each[row]["step_ms"] for each in rounds] for row in commands}
+    alone = min(statistics.median(each) for row, each in times.items() if row.processes == 1)
+    print(f"{machine.processor()}; {rounds[0][Row(1, BATCH)]['parameters']} parameters\n")
     print("| Ranks | Batch | Step, ms (spread) | Throughput |\n|---|---|---|---|")
-    for (ranks, batch), each in times.items():
+    for row, each in times.items():
         step = statistics.median(each)
         print(
-            f"| {ranks or 'No collectives'} | {batch} | {step:.1f} ({min(each):.1f} to {max(each):.1f}) "
-            f"| {alone / step * batch / BATCH:.2f} |"
+            f"| {row.processes}{'' if row.collectives else ', with no collectives'} | {row.batch} "
+            f"| {step:.1f} ({min(each):.1f} to {max(each):.1f}) | {alone / step * row.batch / BATCH:.2f} |"
         )
 
 
