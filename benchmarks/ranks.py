@@ -42,7 +42,10 @@ def main() -> None:
             program = builder.build(sources / "ranks.cpp", f"ranks_{batch}", [f"batch={batch}"])
             commands[Row(n, batch)] = [*mpirun, str(n), program]
     rounds = [
-        {row: machine.run_for_json(command, row.processes, {"OMP_NUM_THREADS": "1"}) for row, command in commands.items()}
+        {
+            row: machine.run_for_json(command, row.processes, {"OMP_NUM_THREADS": "1"})
+            for row, command in commands.items()
+        }
         for _ in range(options.rounds)
     ]
 

@@ -25,13 +25,13 @@ namespace wick::rt {
 /// memory, and the innermost writes the file. `dtype` names the weights' number formats, and `all` the program's.
 class Checkpoint {
  public:
-  void open(const std::string& path, double seconds, std::string_view dtype = "", std::string_view all = "float32") {
+  void open(const std::string& path, double seconds, std::string_view dtype = "", std::string_view all = "float32",
+            bool announces = true) {
     path_ = path, dtype_ = dtype, precision_ = all, seconds_ = seconds, savedAt_ = steadySeconds();
     if (path.empty()) return;
     static std::set<std::string> inUse;
     if (!inUse.insert(path).second) fail(path + ": is given to two Checkpointers, and each needs a file of its own");
-    if (access(path.c_str(), F_OK) != 0)
-      return void(AtomicFile(path));  // better to find out now if it cannot be written
+    if (access(path.c_str(), F_OK) != 0) return void(AtomicFile(path));  // fails now if it cannot be written
     reader_.open(path);
     const std::string version = reader_.file->metadata["wick.checkpoint"];
     if (version.empty()) fail(path + ": is not a checkpoint; loadWeights reads a file of weights");
@@ -39,7 +39,7 @@ class Checkpoint {
     const std::string saved = reader_.file->metadata.try_emplace("wick.precision", "float32").first->second;
     if (saved != precision_) fail(path + ": has the number format " + jsonString(saved) + ", not " + precision_);
     ++checkpointsOpened;
-    if (announces_) std::fprintf(stderr, "resuming from %s\n", path.c_str());
+    if (announces) std::fprintf(stderr, "resuming from %s\n", path.c_str());
   }
 
   /// Whether it is time to save.
@@ -122,7 +122,7 @@ class Checkpoint {
     return done;
   }
 
- protected:
+ private:
   /// A copy of a variable of an outer loop.
   struct Held {
     std::string name;
@@ -156,7 +156,7 @@ class Checkpoint {
   SafetensorsWriter writer_;
   std::vector<Loop> loops_;
   std::array<int64_t, 2> position_{};  // of the loop that began last: trips done, and trips in all
-  bool innermost_ = false, listening_ = false, announces_ = true;
+  bool innermost_ = false, listening_ = false;
 };
 
 }  // namespace wick::rt
