@@ -178,6 +178,10 @@ void slice(const Subject& in) {
   in.demand(step != 0, "the step cannot be 0");
   in.atMost(0, along, "the length cannot be negative");
   const auto& first = in.get<Dim>("start");
+  // Where the length is not known, the checks below wait for the run, and lowering would overflow before that.
+  double offset = along == 0 ? 0 : std::abs(static_cast<double>(first.constantTerm()));
+  for (const Dim& size : part) offset *= &size == &along ? 1 : static_cast<double>(size.constant().value_or(1));
+  in.demand(offset <= 0x1p63, "the slice starts at a position that does not fit in 64 bits");
   const Dim last = first + (along - 1) * step;
   const Dim any = Dim::min(along, 1);  // an empty slice may start anywhere
   in.atMost(0, any * (step > 0 ? first : last), "the slice starts before its axis");

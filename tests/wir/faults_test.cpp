@@ -101,6 +101,8 @@ TEST_SUITE("wir") {
   TEST_CASE("a fault in a node names its line and its cause") {
     const std::string window = "stride = [1, 1], padding = [0, 0], dilation = [1, 1], ceil = 0";
     const std::vector<std::pair<std::string, std::string>> faults{
+        {"%y = slice(%x) {axis = 0, start = 9223372036854775807, length = %n, step = 1}",
+         "3: slice: the slice starts at a position that does not fit in 64 bits"},
         {"%y = frobnicate(%x)", "3: frobnicate: there is no such primitive"},
         {"%y = add(%x, %z)", "3: add: %z is not defined here"},
         {"%x = exp(%x)", "3: exp: %x is defined already"},
