@@ -45,12 +45,12 @@ bool fillsItsArray(const MainScope& scope, Value value) {
   const Dim elements = numel(scope.graph.type(value).shape);
   const size_t array = scope.plan.arrayOf.at(value);
   return elements != 0 && std::ranges::all_of(scope.plan.arrayOf, [&](const auto& tenant) {
-           return tenant.second != array || (!scope.plan.onTape.contains(tenant.first) &&
-                                             provablyAtMost(numel(scope.graph.type(tenant.first).shape), elements));
+           return tenant.second != array || provablyAtMost(numel(scope.graph.type(tenant.first).shape), elements);
          });
 }
 
-/// Lets outputs be computed in the caller's buffers, by hiding the context's arrays behind variables of the same names.
+/// Lets outputs be computed in the caller's buffers, by hiding the context's arrays behind pointers of the same names.
+/// Buffers that grow are left alone: for a sparse product's 40 MB, copying out measured faster.
 void writePlaces(MainScope& scope, const Node& lastShape, const std::vector<NodeId>& steps) {
   const Graph& graph = scope.graph;
   if (scope.file.folds) return;  // which moves arrays into structs
@@ -69,11 +69,10 @@ void writePlaces(MainScope& scope, const Node& lastShape, const std::vector<Node
     const Value value = graph[id].inputs[0];
     const Type& type = graph.type(value);
     const Array& array = scope.arrayOf(value);
-    if (array.home == Home::steps && array.placement == placeOfOutput(scope, type) && fillsItsArray(scope, value) &&
+    if (array.isInStepsArena() && array.placement == placeOfOutput(scope, type) && fillsItsArray(scope, value) &&
         taken.insert(scope.plan.arrayOf.at(value)).second)
-      scope.code.line(fmt::format("{0} {1} = call.place({2}, this->{1}{3});",
-                                  array.offset ? fmt::format("{}* const", type.dtype.cType()) : "const auto",
-                                  array.name, graph[id].attributes.get<int64_t>("position"),
+      scope.code.line(fmt::format("{0}* const {1} = call.place({2}, this->{1}{3});", type.dtype.cType(), array.name,
+                                  graph[id].attributes.get<int64_t>("position"),
                                   array.placement == Placement::device ? ", 256" : ""));
   }
 }

@@ -13,17 +13,6 @@
 
 namespace wick::rt {
 
-/// Stands in for a context's `Buffer` while an output is computed in the caller's `room`, if that is not null. The
-/// buffer still grows, so that a later call which cannot use its room allocates nothing.
-template <class T, class Buffer>
-struct PlacedBuffer {
-  T* room;
-  Buffer& own;
-
-  void resize(std::initializer_list<int64_t> shape) const { own.resize(shape); }
-  [[nodiscard]] T* data() const { return room != nullptr ? room : own.data(); }
-};
-
 /// One call of an entry point: it checks what the caller gave, and hands back the outputs. The template's parameters
 /// are the structs of the C interface. The checks are inlined, since most of them concern constants.
 template <class Input, class Output, class Error>
@@ -105,10 +94,6 @@ class Call {
   template <class T>
   T* place(int position, T* own, size_t alignment = sizeof(T)) const {
     return isApart(position, alignment) ? room<T>(position) : own;
-  }
-  template <class Buffer, class T = std::remove_pointer_t<decltype(std::declval<Buffer&>().data())>>
-  PlacedBuffer<T, Buffer> place(int position, Buffer& own, size_t alignment = sizeof(T)) const {
-    return {place<T>(position, nullptr, alignment), own};
   }
 
   /// Copies an output's elements to the caller, or its one value.

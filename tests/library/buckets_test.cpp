@@ -46,10 +46,10 @@ TEST_CASE("the product is right in every bucket, at its edges, and beyond the la
   CHECK(opened("rows") == std::vector{rows});  // the buckets share their state
 }
 
-TEST_CASE("an output is computed in its buffer at any size, and is right when that is misaligned or is an input") {
+TEST_CASE("an output is computed in its buffer in every bucket, and is right when that is misaligned or is an input") {
   Library& library = bucketedLibrary();
   const std::string& text = library.source.text;
-  for (size_t at = 0; (at = text.find("void Context::attend_", at + 1)) != std::string::npos;)
+  for (size_t at = 0; (at = text.find("void Context::attend_l_", at + 1)) != std::string::npos;)
     CHECK(text.find("call.place(", at) < text.find("\n}", at));
 
   Opened opened(library);
